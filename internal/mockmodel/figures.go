@@ -1,0 +1,75 @@
+package mockmodel
+
+import "time"
+
+// The model of speed and price. Prices are US dollars for a million tokens.
+const (
+	bytesPerToken   = 4
+	requestDelay    = 2 * time.Second
+	tokensPerSecond = 60
+	newInputPrice   = 3.75
+	cachedPrice     = 0.30
+	outputPrice     = 15
+)
+
+// Figures is the measured traffic of a run, in bytes.
+type Figures struct {
+	Requests int
+	// Input is the compact JSON of tools, system blocks and message blocks, in
+	// that order, without cache marks and the billing header.
+	Input int
+	// NewInput is what follows the longest prefix shared with an earlier
+	// request. The rest is taken to be cached.
+	NewInput int
+	// Output is reply text, and tool names, argument names and values.
+	Output int
+}
+
+// Time models how long a run would take with a real model, given how long it
+// took with this instant one.
+func (f Figures) Time(wall time.Duration) time.Duration {
+	writing := time.Duration(f.Output) * time.Second / (bytesPerToken * tokensPerSecond)
+	return wall + time.Duration(f.Requests)*requestDelay + writing
+}
+
+// Price models what a run would cost, in US dollars.
+func (f Figures) Price() float64 {
+	perMillion := float64(f.NewInput)*newInputPrice + float64(f.Input-f.NewInput)*cachedPrice + float64(f.Output)*outputPrice
+	return perMillion / bytesPerToken / 1e6
+}
+
+func measure(earlier []Request, req Request, turn Turn) Figures {
+	cached := 0
+	for _, before := range earlier {
+		shared := 0
+		for shared < min(len(before.input), len(req.input)) && before.input[shared] == req.input[shared] {
+			shared++
+		}
+		cached = max(cached, shared)
+	}
+	output := len(turn.Text)
+	for _, call := range turn.Calls {
+		output += len(call.Tool)
+		for name, value := range call.Input {
+			output += len(name) + len(value)
+		}
+	}
+	return Figures{Requests: 1, Input: len(req.input), NewInput: len(req.input) - cached, Output: output}
+}
+
+func (f *Figures) add(more Figures) {
+	f.Requests += more.Requests
+	f.Input += more.Input
+	f.NewInput += more.NewInput
+	f.Output += more.Output
+}
+
+// usage gives the figures as the API reports tokens.
+func (f Figures) usage() object {
+	return object{
+		"input_tokens":                1, // real replies, too, leave a few tokens past the last cache mark
+		"cache_creation_input_tokens": f.NewInput / bytesPerToken,
+		"cache_read_input_tokens":     (f.Input - f.NewInput) / bytesPerToken,
+		"output_tokens":               f.Output / bytesPerToken,
+	}
+}
