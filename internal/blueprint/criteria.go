@@ -1,0 +1,170 @@
+package blueprint
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// A Criterion is something that a test must prove: an acceptance criterion of
+// a story, or a rule of the spec.
+type Criterion struct {
+	Story string `json:"story,omitempty"` // the file name without story- and .md; empty for a rule
+	ID    string `json:"id"`              // AC-1 or R1
+	Title string `json:"title,omitempty"`
+}
+
+func (c Criterion) String() string { return strings.TrimSpace(c.Story + " " + c.ID) }
+
+// The two series of ids, by their prefix.
+const (
+	acceptance = "AC-"
+	rule       = "R"
+)
+
+// criterionID captures an id's word, its number, and any suffix that spoils it (AC-1.2, R3b).
+const criterionID = `(AC|acceptance criteri(?:on|a)|criterion|rule(?: R)?|R)[-–_ #]{0,2}(\d+)((?:\.\d+|[a-z])*)`
+
+var (
+	// Before the id may come a tick box, an emoji or a heading's own number.
+	criterionLead = pattern(`(?i)^(?:\[x\]|[^\pL])*` + criterionID + `(.*)`)
+	// An id with no plain number: AC-X, AC-PII-1, "AC:".
+	brokenLead = pattern(`^[^\pL]*(?:(AC)(?: ?:|[-–_][A-Z?#]+(?:[^\pL]|$))|(R)-[A-Z]+-?\d)`)
+	separator  = pattern(`^[\])]? ?(?:[:|—–]|[-.)] |$)`)
+	stepWord   = pattern(`(?i)^(given|when|then|and|but)\b`)
+	userStory  = pattern(`(?i)\bas (?:an?|the) .*\bI(?: want| need| can| would|.d like)\b`)
+)
+
+// seriesOf returns the prefix of the ids that word introduces.
+func seriesOf(word string) string {
+	if strings.HasPrefix(strings.ToUpper(word), rule) {
+		return rule
+	}
+	return acceptance
+}
+
+func normalID(word, number string) string {
+	return seriesOf(word) + cmp.Or(strings.TrimLeft(number, "0"), "0")
+}
+
+// ParseStory returns the acceptance criteria of the story in a file.
+func ParseStory(file, text string) ([]Criterion, error) {
+	d := parse(text)
+	if !d.has("user-story") && !userStory().MatchString(joinText(d.blocks)) {
+		d.problemf(`the user story is missing: add "## User story" and under it "As a <role>, I want <goal>, so that <benefit>"`)
+	}
+	section := d.section("acceptance", "criteria")
+	if len(section) == 0 {
+		section = d.blocks
+	}
+	criteria := d.numbered(acceptance, section, d.blocks)
+	if len(criteria) == 0 {
+		d.problemf(`there is no acceptance criterion: under "## Acceptance criteria", write each as %s followed by Given, When and Then bullets`, example(acceptance))
+	}
+	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
+	if prefix, rest, ok := strings.Cut(name, "-"); ok && strings.EqualFold(prefix, "story") {
+		name = rest
+	}
+	for i := range criteria {
+		criteria[i].Story = name
+	}
+	return criteria, d.err()
+}
+
+func joinText(blocks []block) string {
+	var all strings.Builder
+	for _, b := range blocks {
+		all.WriteString(b.text + " ")
+	}
+	return all.String()
+}
+
+func example(series string) string { return fmt.Sprintf(`"**%s1 — title**"`, series) }
+
+// A lead is a block that starts with an id.
+type lead struct {
+	Criterion
+	block
+	// Of several blocks that start with one id, the weightiest defines it and the others refer to it.
+	weight int
+}
+
+// numbered returns the criteria of a series that blocks define. Section is the
+// part of blocks where they are expected.
+func (d *document) numbered(series string, section, blocks []block) []Criterion {
+	var leads []lead
+	top := map[string]int{}
+	for _, b := range blocks {
+		inside := slices.ContainsFunc(section, func(s block) bool { return s.raw == b.raw && s.group == b.group })
+		if l, ok := d.readLead(series, b, inside); ok {
+			leads = append(leads, l)
+			top[l.ID] = max(top[l.ID], l.weight)
+		}
+	}
+	leads = slices.DeleteFunc(leads, func(l lead) bool { return l.weight < top[l.ID] })
+	var criteria []Criterion
+	for _, l := range leads {
+		if i := slices.IndexFunc(criteria, func(c Criterion) bool { return c.ID == l.ID }); i >= 0 {
+			d.problemf("%s is defined twice, as %q and %q: give each its own number", l.ID, criteria[i].Title, l.Title)
+			continue
+		}
+		criteria = append(criteria, l.Criterion)
+	}
+	d.noteUnnumbered(series, section, leads)
+	return criteria
+}
+
+func (d *document) readLead(series string, b block, inside bool) (lead, bool) {
+	label, _ := b.label()
+	marked := label != "" || b.kind == heading
+	m := criterionLead().FindStringSubmatch(b.text)
+	if m == nil || seriesOf(m[1]) != series || m[3] != "" {
+		broken := brokenLead().FindStringSubmatch(b.text)
+		alike := m != nil && seriesOf(m[1]) == series || broken != nil && seriesOf(broken[1]+broken[2]) == series
+		if alike && (inside || marked) {
+			d.problemf("%q has an id that cannot be read: use a whole number, as in %s", b.text, example(series))
+		}
+		return lead{}, false
+	}
+	l := lead{block: b, Criterion: Criterion{ID: normalID(m[1], m[2]), Title: titleOf(m[4])}}
+	if own := criterionLead().FindStringSubmatch(label); own != nil && b.kind != row {
+		l.Title = cmp.Or(titleOf(own[4]), l.Title)
+	}
+	defines := marked || b.kind == row || separator().MatchString(m[4])
+	switch {
+	case b.kind == heading || defines && inside:
+		l.weight = 3
+	case defines:
+		l.weight = 2
+	case inside:
+		l.weight = 1
+	}
+	return l, l.weight > 0
+}
+
+// titleOf tidies what follows an id. Of a table row it keeps one cell.
+func titleOf(rest string) string {
+	title, _, _ := strings.Cut(strings.TrimLeft(rest, " :|—–-.)]"), " | ")
+	return strings.TrimRight(title, " :|")
+}
+
+// noteUnnumbered reports what is laid out like the numbered criteria around it
+// but has no id, since no test would be asked for it.
+func (d *document) noteUnnumbered(series string, section []block, leads []lead) {
+	for i, b := range section {
+		if criterionLead().MatchString(b.text) || brokenLead().MatchString(b.text) || stepWord().MatchString(b.text) {
+			continue
+		}
+		level, name := b.asHeading()
+		opens := hasWords(slugOf(name), "rule") && series == rule ||
+			i+1 < len(section) && strings.HasPrefix(slugOf(section[i+1].text), "given")
+		if slices.ContainsFunc(leads, func(l lead) bool {
+			leadLevel, _ := l.asHeading()
+			return b.group != nil && b.group == l.group || opens && level > 0 && level == leadLevel
+		}) {
+			d.problemf("%q stands among numbered criteria but has no id: give it the next free one, as in %s, or move it", b.text, example(series))
+		}
+	}
+}
