@@ -41,7 +41,17 @@ func (c claude) Check(ctx context.Context) error {
 }
 
 func (c claude) Call(ctx context.Context, req Request) (Reply, error) {
-	return Reply{}, c.installed()
+	if err := c.installed(); err != nil {
+		return Reply{}, err
+	}
+	// These drop advice on committing and on background jobs from every request.
+	req.Env = append([]string{"CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS=1", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1"}, req.Env...)
+	stream := newClaudeStream(req)
+	end, err := runChild(ctx, req, claudeArgs(req), req.Prompt, stream.read)
+	if err == nil {
+		err = stream.failure(end)
+	}
+	return stream.reply(), err
 }
 
 func claudeArgs(req Request) []string {
@@ -51,7 +61,10 @@ func claudeArgs(req Request) []string {
 		"--output-format=stream-json", "--verbose", "--include-partial-messages",
 		"--system-prompt=" + req.System,
 		"--permission-mode=dontAsk",
+		`--settings={"attribution":{"commit":"","pr":""}}`,
 		"--disallowedTools=Read(.env),Read(.env.*),Read(!.env.example),Read(!.env.sample)",
+		// The shell's grep counts as harmless, yet a recursive one prints .env. The Grep tool does not.
+		"--disallowedTools=Bash(grep -r*),Bash(grep -R*)",
 	}
 	// Reading inside the working directory needs no rule, and a rule would widen it.
 	tools := []string{"Read", "Grep", "Glob"}

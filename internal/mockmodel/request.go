@@ -13,8 +13,7 @@ type Request struct {
 	System  string
 	Tools   []string
 	Prompt  string   // all text that is not the model's own or a tool's
-	Called  []string // the tools that the model has called so far
-	Results []Result // their results
+	Results []Result // of the model's calls so far, in the order of the calls
 
 	input  []byte // what counts as input; see Figures
 	stream bool
@@ -22,8 +21,8 @@ type Request struct {
 
 // Result is what a tool returned.
 type Result struct {
-	Text   string
-	Failed bool
+	Tool, Text string
+	Failed     bool
 }
 
 // blocks is a list of content blocks, for which the API also accepts a string.
@@ -62,14 +61,17 @@ func parseRequest(r io.Reader) (Request, error) {
 			req.System += text + "\n"
 		}
 	}
+	calls := map[any]int{} // results come back in any order
 	for _, message := range body.Messages {
 		for _, block := range message.Content {
 			req.count(block)
 			switch {
 			case block["type"] == "tool_use":
-				req.Called = append(req.Called, field(block, "name"))
+				calls[block["id"]] = len(req.Results)
+				req.Results = append(req.Results, Result{Tool: field(block, "name")})
 			case block["type"] == "tool_result":
-				req.Results = append(req.Results, Result{field(block, "content"), block["is_error"] == true})
+				result := &req.Results[calls[block["tool_use_id"]]]
+				result.Text, result.Failed = field(block, "content"), block["is_error"] == true
 			case message.Role != "assistant":
 				req.Prompt += field(block, "text") + "\n"
 			}
