@@ -2,10 +2,15 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 )
+
+// ErrWaiting ends a process whose run cannot go on until someone acts.
+var ErrWaiting = errors.New("the run is waiting")
 
 // A Question is a request that only a person can answer.
 type Question struct {
@@ -13,8 +18,14 @@ type Question struct {
 	Kind    string   `json:"kind"`
 	Text    string   `json:"text"`
 	Choices []string `json:"choices"` // none means free text
-	// Routine is the choice that --yes makes. Empty means a person must answer.
-	Routine string `json:"-"`
+	// Routine questions are answered by --yes, with their first choice.
+	Routine bool `json:"-"`
+}
+
+// An Answer is a reply to a question, and how it came.
+type Answer struct {
+	Text    string `json:"text"`
+	Channel string `json:"channel"` // terminal, command, or flag for --yes
 }
 
 // A Person is someone at a terminal who can be asked at once.
@@ -24,22 +35,87 @@ type Person interface {
 	Ask(ctx context.Context, q Question) (string, error)
 }
 
-// Match returns the choice that text names: in full, or by an unambiguous start.
+var (
+	waysToAgree  = []string{"yes", "y", "ok", "approve", "continue", "proceed"}
+	waysToRefuse = []string{"no", "n", "cancel"}
+)
+
+// Match returns the choice that text names: in full, by an unambiguous start,
+// or as a plain yes or no where that can only mean one thing.
 func (q Question) Match(text string) (string, error) {
 	text = strings.TrimSpace(text)
-	if len(q.Choices) == 0 && text != "" {
+	word := strings.ToLower(text)
+	switch {
+	case len(q.Choices) == 0 && text == "":
+		return "", errors.New("the answer is empty")
+	case len(q.Choices) == 0:
 		return text, nil
 	}
-	word := strings.ToLower(text)
-	if slices.Contains(q.Choices, word) {
-		return word, nil
-	}
-	matches := slices.DeleteFunc(slices.Clone(q.Choices), func(c string) bool { return !strings.HasPrefix(c, word) })
-	if word != "" && len(matches) == 1 {
-		return matches[0], nil
-	}
-	if len(q.Choices) == 0 {
-		return "", fmt.Errorf("the answer is empty")
+	for _, names := range []func(choice string) bool{
+		func(choice string) bool { return choice == word },
+		func(choice string) bool {
+			return slices.Contains(waysToAgree, word) && (slices.Contains(waysToAgree, choice) || len(q.Choices) == 2 && choice != "abort")
+		},
+		func(choice string) bool {
+			return slices.Contains(waysToRefuse, word) && len(q.Choices) == 2 && choice == "abort"
+		},
+		func(choice string) bool { return word != "" && strings.HasPrefix(choice, word) },
+	} {
+		matches := slices.DeleteFunc(slices.Clone(q.Choices), func(choice string) bool { return !names(choice) })
+		if len(matches) == 1 {
+			return matches[0], nil
+		}
 	}
 	return "", fmt.Errorf("%q is not one of the choices: %s", text, strings.Join(q.Choices, ", "))
+}
+
+// Supply holds the answer to the waiting question until the flow asks it again.
+func (r *Run) Supply(text, channel string) error {
+	if r.Question == nil {
+		return fmt.Errorf("%s has no question waiting. Go on with it: murmur8 resume %[1]s", r.Slug)
+	}
+	choice, err := r.Question.Match(text)
+	if err == nil {
+		r.supplied = map[string]Answer{r.Question.ID: {choice, channel}}
+	}
+	return err
+}
+
+// Ask returns the answer to q: from the journal, a supplied answer, --yes or the
+// person, in that order. With none of them it returns ErrWaiting.
+func (r *Run) Ask(ctx context.Context, q Question, yes bool) (Answer, error) {
+	q.ID = r.nextName("ask-" + q.Kind)
+	return step(r, q.ID, false, func() (Answer, error) {
+		answer, err := r.obtain(ctx, q, yes)
+		if err != nil {
+			return answer, err
+		}
+		r.log(Event{Kind: Note, Text: fmt.Sprintf("%s\nAnswer (%s): %s", q.Text, answer.Channel, answer.Text)})
+		r.Question = nil
+		return answer, r.Save()
+	})
+}
+
+func (r *Run) obtain(ctx context.Context, q Question, yes bool) (Answer, error) {
+	if answer, ok := r.supplied[q.ID]; ok {
+		return answer, nil
+	}
+	if r.Aborting {
+		return Answer{"abort", "command"}, nil
+	}
+	if yes && q.Routine {
+		return Answer{q.Choices[0], "flag"}, nil
+	}
+	r.Question = &q
+	if r.Person == nil {
+		return Answer{}, ErrWaiting
+	}
+	if err := r.Save(); err != nil {
+		return Answer{}, err
+	}
+	text, err := r.Person.Ask(ctx, q)
+	if errors.Is(err, io.EOF) {
+		err = ErrWaiting
+	}
+	return Answer{text, "terminal"}, err
 }

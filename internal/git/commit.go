@@ -1,0 +1,120 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"murmur8/internal/proc"
+)
+
+// CheckReady finds what would stop a commit later: no identity, or a merge under way.
+func (r *Repo) CheckReady() error {
+	for _, who := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
+		if _, err := r.git("var", who); err != nil {
+			return fmt.Errorf("git does not know who you are, so it could not commit. Set user.name and user.email.\n%w", err)
+		}
+	}
+	return r.CheckSettled()
+}
+
+// CheckSettled fails in the middle of a merge, rebase, cherry-pick or revert.
+func (r *Repo) CheckSettled() error {
+	for marker, operation := range map[string]string{
+		"MERGE_HEAD": "merge", "rebase-merge": "rebase", "rebase-apply": "rebase", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert",
+	} {
+		if _, err := os.Stat(filepath.Join(r.GitDir, marker)); err == nil {
+			return fmt.Errorf("a git %s is under way. Finish it, or run `git %s --abort`", operation, operation)
+		}
+	}
+	return nil
+}
+
+// HooksDir is where this checkout's hooks are.
+func (r *Repo) HooksDir() (string, error) {
+	return r.git("rev-parse", "--path-format=absolute", "--git-path", "hooks")
+}
+
+// A Draft is a commit that has not been made yet.
+type Draft struct {
+	Tree    Tree   `json:"tree"`
+	Message string `json:"message"`
+}
+
+// RunHooks shows a draft to the user's hooks as `git commit` would, and returns
+// what they made of it. Keeping this apart from Land lets the caller check a
+// hook's changes before any branch has them.
+func (r *Repo) RunHooks(ctx context.Context, hooksDir string, draft Draft) (Draft, error) {
+	err := r.withTree(draft.Tree, func(private *Repo) error {
+		messageFile := filepath.Join(filepath.Dir(private.index), "COMMIT_EDITMSG")
+		if err := os.WriteFile(messageFile, []byte(draft.Message), 0o600); err != nil {
+			return err
+		}
+		for _, hook := range [][]string{{"pre-commit"}, {"prepare-commit-msg", messageFile, "message"}, {"commit-msg", messageFile}} {
+			if err := private.RunHook(ctx, hooksDir, hook[0], hook[1:]...); err != nil {
+				return err
+			}
+		}
+		message, err := os.ReadFile(messageFile)
+		if err != nil {
+			return err
+		}
+		draft.Message = string(message)
+		draft.Tree, err = private.writeTree()
+		return err
+	})
+	return draft, err
+}
+
+// RunHook runs one hook, if the user has it.
+func (r *Repo) RunHook(ctx context.Context, hooksDir, name string, args ...string) error {
+	hook, missing := exec.LookPath(filepath.Join(hooksDir, name))
+	if missing != nil {
+		return nil //nolint:nilerr // git also passes over a hook that is absent or not executable
+	}
+	env := []string{"GIT_EDITOR=:"}
+	if r.index != "" {
+		env = append(env, "GIT_INDEX_FILE="+r.index)
+		if _, err := r.git("update-index", "-q", "--refresh"); err != nil {
+			return err
+		}
+	}
+	var output bytes.Buffer
+	// Through the shell, as a hook need not have a #! line.
+	code, err := proc.Run(ctx, proc.Spec{Args: proc.Shell(`"$@"`, append([]string{hook}, args...)...), Dir: r.Top, Env: env, Stdout: &output, Stderr: &output})
+	if err == nil && code != 0 {
+		err = fmt.Errorf("the %s hook rejected the commit (exit %d):\n%s", name, code, strings.TrimSpace(output.String()))
+	}
+	return err
+}
+
+// Land commits the draft on a branch, unless the branch has moved on from tip.
+func (r *Repo) Land(tip Head, draft Draft) (Commit, error) {
+	args := []string{"commit-tree", string(draft.Tree)}
+	if tip.Commit != "" {
+		args = append(args, "-p", string(tip.Commit))
+	}
+	if sign, _ := r.query("", "config", "--type=bool", "commit.gpgSign"); sign == "true" {
+		args = append(args, "-S")
+	}
+	commit, err := r.feed(draft.Message, args...)
+	if err != nil {
+		return "", err
+	}
+	subject, _, _ := strings.Cut(draft.Message, "\n")
+	_, err = r.git("update-ref", "-m", "commit: "+subject, tip.Ref, commit, string(tip.Commit))
+	return Commit(commit), err
+}
+
+// MarkCommitted brings the user's index up to date for these files alone.
+func (r *Repo) MarkCommitted(commit Commit, entries []Entry) error {
+	if err := r.setEntries(entries, len(commit)); err != nil {
+		return err
+	}
+	_, err := r.git("update-index", "-q", "--unmerged", "--refresh")
+	return err
+}

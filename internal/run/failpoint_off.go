@@ -1,0 +1,5 @@
+//go:build !failpoints
+
+package run
+
+func failpoint(string) {}

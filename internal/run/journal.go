@@ -1,0 +1,154 @@
+// Package run is the journal that lets a flow stop at any step and go on in
+// another process. Running a flow again returns the results that it had before.
+package run
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"murmur8/internal/statefile"
+)
+
+// A Run is an open journal. The process that has it holds the checkout's lock.
+type Run struct {
+	State
+	Watch  func(Event) // may be nil
+	Person Person      // nil without a terminal
+
+	unlock   func() error
+	counts   map[string]int
+	supplied map[string]Answer
+	replayed bool // the latest step came from the journal
+	live     bool // this process has started a step
+	clock    time.Time
+	worked   time.Duration
+	logging  sync.Mutex
+}
+
+type record[T any] struct {
+	StartedAt   time.Time `json:"startedAt"`
+	CompletedAt time.Time `json:"completedAt"`
+	Result      T         `json:"result"`
+}
+
+// Step returns what work returned the first time that the flow came here.
+// An error is not journalled, so the step is tried again on resume. A flow
+// must see files, config and time only through steps.
+func Step[T any](r *Run, name string, work func() (T, error)) (T, error) {
+	return step(r, r.nextName(name), true, work)
+}
+
+// Do is Step for work that has no result.
+func (r *Run) Do(name string, work func() error) error {
+	_, err := Step(r, name, func() (struct{}, error) { return struct{}{}, work() })
+	return err
+}
+
+// Halt returns cause the first time that the flow comes here, and nil on resume.
+func (r *Run) Halt(cause error) error {
+	if err := r.Do("halt", func() error { return nil }); err != nil || r.replayed {
+		return err
+	}
+	return cause
+}
+
+func step[T any](r *Run, name string, isWork bool, work func() (T, error)) (T, error) {
+	var rec record[T]
+	file := r.Path("steps", name+".json")
+	found, err := statefile.Read(file, &rec)
+	if err != nil {
+		return rec.Result, err
+	}
+	if !found {
+		r.live, rec.StartedAt = true, time.Now()
+		if rec.Result, err = work(); err != nil {
+			return rec.Result, err
+		}
+		rec.CompletedAt = time.Now()
+		failpoint("before " + name)
+		if err := writeJSON(file, rec); err != nil {
+			return rec.Result, err
+		}
+		failpoint("after " + name)
+	}
+	r.replayed, r.clock = found, rec.CompletedAt
+	if isWork {
+		r.worked += rec.CompletedAt.Sub(rec.StartedAt)
+	}
+	return rec.Result, nil
+}
+
+func (r *Run) nextName(name string) string {
+	r.counts[name]++
+	return fmt.Sprintf("%s-%d", name, r.counts[name])
+}
+
+// Replayed reports whether the latest step was done by an earlier process.
+func (r *Run) Replayed() bool { return r.replayed }
+
+// Now is when the latest step ended.
+func (r *Run) Now() time.Time { return r.clock }
+
+// Worked is the time spent in steps so far, which leaves out waiting for people.
+func (r *Run) Worked() time.Duration { return r.worked }
+
+// Emit tells the watcher what happened, and logs it.
+func (r *Run) Emit(e Event) {
+	e.Past = !r.live
+	if !e.Past && e.Kind != Activity && e.Kind != Spent {
+		r.log(e)
+	}
+	if r.Watch != nil {
+		r.Watch(e)
+	}
+}
+
+// A LoggedEvent is an event with its time.
+type LoggedEvent struct {
+	At time.Time `json:"at"`
+	Event
+}
+
+// log is best effort: the journal, not the log, is what a resume needs.
+func (r *Run) log(e Event) {
+	r.logging.Lock()
+	defer r.logging.Unlock()
+	if file, err := os.OpenFile(r.Path("events.jsonl"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); err == nil {
+		_ = json.NewEncoder(file).Encode(LoggedEvent{time.Now(), e})
+		_ = file.Close()
+	}
+}
+
+// Events reads a run's log. A line that a crash cut short is passed over.
+func (s State) Events() ([]LoggedEvent, error) {
+	data, err := os.ReadFile(s.Path("events.jsonl"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var events []LoggedEvent
+	for line := range bytes.Lines(data) {
+		var e LoggedEvent
+		if json.Unmarshal(line, &e) == nil {
+			events = append(events, e)
+		}
+	}
+	return events, nil
+}
+
+// writeJSON needs no lock of its own, as the run holds the checkout's.
+func writeJSON(file string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(file, data, 0o600, renameio.WithTempDir(filepath.Dir(file)))
+}

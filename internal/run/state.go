@@ -1,0 +1,63 @@
+package run
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"time"
+)
+
+// Version is the journal's format. A journal of a newer one is refused.
+const Version = 1
+
+// Status is where a run stands.
+type Status string
+
+// The statuses of a run. A failed one can be resumed.
+const (
+	Running   Status = "running"
+	Waiting   Status = "waiting"
+	Succeeded Status = "success"
+	Failed    Status = "failed"
+	Aborted   Status = "user-aborted"
+)
+
+// State is the summary of a run that commands read without replaying it.
+type State struct {
+	Version   int             `json:"version"`
+	ID        string          `json:"runId"`
+	Flow      string          `json:"flow"`
+	Slug      string          `json:"slug"`
+	Project   string          `json:"project"` // which checkout, and where in it
+	Options   json.RawMessage `json:"options"`
+	StartedAt time.Time       `json:"startedAt"`
+	UpdatedAt time.Time       `json:"updatedAt"`
+	WorkedMs  int64           `json:"workedMs"`
+	PID       int             `json:"pid"`
+
+	Status     Status    `json:"status"`
+	Stage      string    `json:"stage"`
+	Question   *Question `json:"question,omitempty"`
+	Reason     string    `json:"reason,omitempty"` // why it failed or waits
+	Aborting   bool      `json:"aborting,omitempty"`
+	CommitHash string    `json:"commitHash,omitempty"`
+	Cost       *float64  `json:"cost,omitempty"`
+
+	dir string
+}
+
+// Over reports whether the run has ended for good.
+func (s State) Over() bool { return s.Status == Succeeded || s.Status == Aborted }
+
+// Path names a file in the run's folder.
+func (s State) Path(elements ...string) string {
+	return filepath.Join(append([]string{s.dir}, elements...)...)
+}
+
+// Save stores the run's summary.
+func (r *Run) Save() error {
+	r.UpdatedAt, r.WorkedMs = time.Now(), max(r.WorkedMs, r.worked.Milliseconds())
+	return writeJSON(r.Path("run.json"), r.State)
+}
+
+// Close lets another run use the checkout.
+func (r *Run) Close() error { return r.unlock() }
