@@ -65,7 +65,7 @@ func parse(markdown string) *document {
 }
 
 func (d *document) addChildren(parent ast.Node, source []byte, depth int) {
-	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+	for node := parent.FirstChild(); node != nil && node.Type() == ast.TypeBlock; node = node.NextSibling() {
 		content := string(node.Lines().Value(source))
 		switch node := node.(type) {
 		case *ast.Heading:
