@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"murmur8/internal/statefile"
@@ -35,7 +34,12 @@ type Entry struct {
 	Type            string   `json:"type,omitempty"`
 	Mode            string   `json:"mode,omitempty"`
 	Gates           []Gate   `json:"gates,omitempty"`
+	// Reviews is feedback by reviewer, where the original's slash command put it.
+	Reviews map[string]Feedback `json:"feedback,omitempty"`
 }
+
+// IsBatch tells the summary of a parallel run from the runs of its features.
+func (e *Entry) IsBatch() bool { return e.Mode == "murmuration" }
 
 // Stage is one stage of a run. When one agent call delivers two stages, the
 // first names the second in SharedWith, and the second holds time and cost.
@@ -106,7 +110,7 @@ func (s Stages) Names() []string {
 
 // MarshalJSON writes the stages in pipeline order, without unknown durations.
 func (s Stages) MarshalJSON() ([]byte, error) {
-	out := []byte("{}")
+	out := "{}"
 	for _, name := range s.Names() {
 		stage := s[name]
 		data, err := statefile.Marshal(stage)
@@ -114,13 +118,13 @@ func (s Stages) MarshalJSON() ([]byte, error) {
 			data, err = sjson.DeleteBytes(data, "durationMs")
 		}
 		if err == nil {
-			out, err = sjson.SetRawBytes(out, gjson.Escape(name), data)
+			out, err = setKey(out, name, string(data))
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return out, nil
+	return []byte(out), nil
 }
 
 // Time is stored as ISO 8601 in UTC, with milliseconds.
