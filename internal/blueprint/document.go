@@ -46,6 +46,7 @@ var (
 	// Directly under a line of text, --- would turn that line into a heading.
 	thematicBreak = pattern(`(?m)^---[ \t]*$`)
 	inlineMarkup  = pattern("`+([^`]*)`+" + `|\*\*|\[([^\[\]]+)\]\([^()]*\)|\\([[:punct:]])|\B\*([^*\s][^*]*)\*|\b__?([^_]+)__?\b`)
+	unfilled      = pattern(`^<[^<>]*>$`) // a template's hint is not content
 	boldLead      = pattern(`^(?:\*\*(.+?)\*\*|__(.+?)__)(.*)`)
 )
 
@@ -55,13 +56,30 @@ func parse(markdown string) *document {
 	markdown = frontMatter().ReplaceAllString(Text([]byte(markdown)), "")
 	markdown = strings.NewReplacer("\u00a0", " ", "\u2011", "-", "\u200b", "").Replace(markdown)
 	source := []byte(thematicBreak().ReplaceAllString(markdown, ""))
+	blockParsers := parser.DefaultBlockParsers()
+	for i, p := range blockParsers {
+		if p.Value == parser.NewHTMLBlockParser() {
+			blockParsers[i].Value = commentParser{parser.NewHTMLBlockParser()}
+		}
+	}
 	root := parser.NewParser(
-		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		parser.WithBlockParsers(blockParsers...),
 		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 0)),
 	).Parse(text.NewReader(source))
 	d := &document{}
 	d.addChildren(root, source, 0)
 	return d
+}
+
+// commentParser takes only comments as HTML. Otherwise a line such as
+// <details> or <your name> would swallow the headings that follow it.
+type commentParser struct{ parser.BlockParser }
+
+func (p commentParser) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	if line, _ := reader.PeekLine(); !strings.HasPrefix(strings.TrimSpace(string(line)), "<!--") {
+		return nil, parser.NoChildren
+	}
+	return p.BlockParser.Open(parent, reader, pc)
 }
 
 func (d *document) addChildren(parent ast.Node, source []byte, depth int) {
@@ -79,10 +97,11 @@ func (d *document) addChildren(parent ast.Node, source []byte, depth int) {
 			if n := node.Lines().Len(); n > 0 && node.Lines().At(n-1).Stop == len(source) {
 				d.problemf("a code fence is never closed, which hides the rest of the document: end it with a line of ```")
 			}
-		default:
-			if html, ok := node.(*ast.HTMLBlock); ok && html.HTMLBlockType == ast.HTMLBlockType2 {
-				continue // a comment
+		case *ast.HTMLBlock:
+			if !node.HasClosure() && !strings.Contains(content, "-->") {
+				d.problemf("a comment is never closed, which hides the rest of the document: end it with -->")
 			}
+		default:
 			for i, line := range node.Lines().Sliced(0, node.Lines().Len()) {
 				b := block{level: depth, raw: string(line.Value(source))}
 				if i == 0 && parent.Kind() == ast.KindListItem && node.PreviousSibling() == nil {
@@ -120,7 +139,7 @@ func (d *document) add(b block) {
 		b = d.blocks[n-1]
 		b.raw, b.cells = raw, strings.Split(raw, "|")
 	}
-	if b.text = plain(b.raw); strings.ContainsFunc(b.text, isAlnum) {
+	if b.text = plain(b.raw); strings.ContainsFunc(b.text, isAlnum) && !unfilled().MatchString(b.raw) {
 		d.blocks = append(d.blocks, b)
 	}
 }
@@ -155,80 +174,6 @@ func (b block) cell(column int) string {
 		return ""
 	}
 	return strings.TrimSpace(b.cells[column])
-}
-
-// hasWords reports whether one slug holds the other as whole words.
-func hasWords(slug, words string) bool { return strings.Contains("-"+slug+"-", "-"+words+"-") }
-
-// labelLevel ranks a bold label, which can stand in for a heading, below all headings.
-const labelLevel = 7
-
-// asHeading returns the level and name of a heading or bold label, or else 0.
-func (b block) asHeading() (level int, name string) {
-	if b.kind == heading {
-		return b.level, b.text
-	}
-	if label, _ := b.label(); label != "" && b.kind == prose && b.level == 0 {
-		return labelLevel, label
-	}
-	return 0, ""
-}
-
-// title returns the index of the first heading if it outranks all others, or -1.
-func (d *document) title() int {
-	first := slices.IndexFunc(d.blocks, func(b block) bool { return b.kind == heading })
-	if first < 0 || slices.ContainsFunc(d.blocks[first+1:], func(b block) bool { return b.kind == heading && b.level <= d.blocks[first].level }) {
-		return -1
-	}
-	return first
-}
-
-// section returns what stands under the outermost headings that hold one of
-// these names (as slugs). The document's title is not such a heading.
-func (d *document) section(names ...string) []block {
-	var bodies [labelLevel + 1][]block
-	title := d.title()
-	for i, b := range d.blocks {
-		level, name := b.asHeading()
-		if level > 0 && i != title && slices.ContainsFunc(names, func(n string) bool { return hasWords(slugOf(name), n) }) {
-			bodies[level] = append(bodies[level], d.body(i)...)
-		}
-	}
-	for _, body := range bodies {
-		if len(body) > 0 {
-			return body
-		}
-	}
-	return nil
-}
-
-// body returns what stands under the heading at start. A heading that opens a
-// criterion belongs to it whatever its level.
-func (d *document) body(start int) []block {
-	var body []block
-	level, _ := d.blocks[start].asHeading()
-	if _, rest := d.blocks[start].label(); level == labelLevel && rest != "" {
-		body = append(body, block{raw: rest, text: rest})
-	}
-	for _, b := range d.blocks[start+1:] {
-		if next, name := b.asHeading(); next > 0 && next <= level && !criterionLead().MatchString(name) {
-			break
-		}
-		body = append(body, b)
-	}
-	return body
-}
-
-// has reports whether a section holds more than subheadings.
-func (d *document) has(names ...string) bool {
-	return slices.ContainsFunc(d.section(names...), func(b block) bool { return b.kind != heading })
-}
-
-// require notes a problem unless the section is there. want says how to write it.
-func (d *document) require(want string, names ...string) {
-	if !d.has(names...) {
-		d.problemf("a section is missing or empty: add %s", want)
-	}
 }
 
 func (d *document) problemf(format string, args ...any) {

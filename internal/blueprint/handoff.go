@@ -15,8 +15,8 @@ type Handoff struct {
 var (
 	addressee = pattern(`(?i)^for ?: ?(\pL+)`)
 	// A path with spaces is only recognised between backticks.
-	pathToken = pattern("`[^`\\s]+/[^`\\n]*\\.\\w+`|[^\\s`,;|<>\"'*—]+")
-	lineRef   = pattern(`(?::\d+(?:[-:]\d+)*|#[\w-]+|::.*)$`)
+	pathToken = pattern("`\\w[^`\\n]*/[^`\\n]*\\.\\w+`|[^\\s`,;|<>\"'*—]+")
+	lineRef   = pattern(`[:#][^/]*$`)
 	fileName  = pattern(`^(?:(?:.{2,})?\.[a-z][a-z0-9]*|.\.[a-z]{2,}|(?:Make|Docker|Gem|Rake|Just)file)$`)
 )
 
@@ -33,15 +33,18 @@ func ParseHandoff(text string) (Handoff, error) {
 			h.For = m[1]
 		}
 		for _, token := range pathToken().FindAllString(strings.ReplaceAll(b.raw, "](", " "), -1) {
-			if file := trimPath(token); looksLikePath(file, b) {
-				h.Paths = appendNew(h.Paths, file)
+			// Quoted words may be one path or a command that holds some.
+			for _, word := range append([]string{token}, strings.Fields(token)...) {
+				if file := trimPath(word); looksLikePath(file, b) {
+					h.Paths = appendNew(h.Paths, file)
+				}
 			}
 		}
 	}
 	return h, d.err()
 }
 
-// trimPath strips the punctuation and line numbers that prose puts around a path.
+// trimPath strips the punctuation, line numbers and symbol names that prose puts around a path.
 func trimPath(token string) string {
 	token = strings.TrimRight(strings.TrimLeft(token, "`*([ "), "`*)].:!? ")
 	return strings.TrimPrefix(lineRef().ReplaceAllString(token, ""), "./")

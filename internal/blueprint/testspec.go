@@ -17,12 +17,16 @@ type Row struct {
 	Guard    bool // it guards existing behaviour, so it may pass before the code is written
 }
 
-const rowForm = `"| <story file name> | AC-1 | T-1.1 | <scenario> |"`
+const (
+	rowForm = `"| <story file name> | AC-1 | T-1.1 | <scenario> |"`
+	// numberedID captures an id's stem and its last number.
+	numberedID = `\b([A-Za-z](?:[\w.-]*[A-Za-z._-])?)(\d+)\b`
+)
 
 var (
 	criterionRef = pattern(`(?i)\b` + criterionID)
 	testID       = pattern(`\b[A-Za-z][A-Za-z0-9]*(?:[-._][A-Za-z0-9]+)*`)
-	idRange      = pattern(`\b([A-Za-z][\w.-]*?)(\d+) ?(?:to|through|\.{2,3}|[-–—…]) ?([A-Za-z][\w.-]*?)(\d+)\b`)
+	idRange      = pattern(numberedID + ` ?(?:to|through|\.{2,3}|[-–—…]) ?` + numberedID)
 	listBreak    = pattern(`[,;]|<br ?/?>`)
 	aside        = pattern(`\((.+)\)`)
 )

@@ -77,13 +77,14 @@ func (l *live) replace(above string, frame []string) {
 	if rows > 0 {
 		screen.WriteString(ansi.CursorUp(rows))
 	}
-	if above != "" {
-		screen.WriteString(ansi.EraseScreenBelow + above)
+	if above != "" || len(frame) < rows {
+		// Erased from the very corner of the screen, the old frame would be saved in tmux's scrollback.
+		screen.WriteString(" " + ansi.EraseScreenBelow + "\r" + above)
 	}
 	for _, line := range frame {
 		screen.WriteString(ansi.EraseLineRight + line + "\n")
 	}
-	fmt.Fprint(l.out, screen.String()+ansi.EraseScreenBelow)
+	fmt.Fprint(l.out, screen.String()+ansi.EraseLineRight)
 	l.shown = frame
 }
 
