@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -44,8 +45,11 @@ func (c claude) Call(ctx context.Context, req Request) (Reply, error) {
 	if err := c.installed(); err != nil {
 		return Reply{}, err
 	}
-	// These drop advice on committing and on background jobs from every request.
-	req.Env = append([]string{"CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS=1", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1"}, req.Env...)
+	req.Env = append([]string{
+		"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR=1", // or a cd would move what the path rules mean
+		"CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS=1",
+		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
+	}, req.Env...)
 	stream := newClaudeStream(req)
 	end, err := runChild(ctx, req, claudeArgs(req), req.Prompt, stream.read)
 	if err == nil {
@@ -75,7 +79,10 @@ func claudeArgs(req Request) []string {
 			tools = append(tools, "Bash")
 		}
 		for _, prefix := range req.Commands {
-			args = append(args, "--allowedTools=Bash("+prefix+" *)")
+			// Claude Code judges each part of a compound command on its own.
+			for _, part := range regexp.MustCompile(`\s*(&&|\|\|?|;)\s+`).Split(prefix, -1) {
+				args = append(args, "--allowedTools=Bash("+part+":*)") // unlike " *", this takes the prefix literally
+			}
 		}
 	}
 	args = append(args, "--tools="+strings.Join(tools, ","))

@@ -31,6 +31,7 @@ type claudeEvent struct {
 	IsError    bool `json:"is_error"`
 	Result     string
 	Errors     []string
+	StopReason string   `json:"stop_reason"`
 	APIStatus  int      `json:"api_error_status"`
 	Cost       *float64 `json:"total_cost_usd"`
 	ModelUsage map[string]struct {
@@ -203,10 +204,14 @@ func (s *claudeStream) failure(end ending) error {
 	}
 	said := cmp.Or(result.Result, strings.Join(result.Errors, "; "), end.String())
 	switch {
+	case result.Subtype == "error_max_budget_usd" && result.StopReason == "end_turn":
+		return nil // the last request passed the budget, but the reply is whole and paid for
 	case result.Subtype == "error_max_budget_usd":
 		return failf(OverBudget, "Claude Code reached the $%.2f left in the budget; raise the budget to go on", s.req.BudgetUSD)
 	case s.errorKind == "authentication_failed" || result.APIStatus == http.StatusUnauthorized:
 		return failf(NotLoggedIn, "Claude Code could not log in (%s): %s", said, loginClaude)
+	case s.errorKind == "model_not_found":
+		return failf(Broken, "Claude Code cannot use the model (%s); choose another with `murmur8 agent-config set model <name>`", said)
 	case s.errorKind == "billing_error":
 		return failf(UsageLimit, "Claude Code cannot be paid for (%s); add credit, then resume", said)
 	case s.errorKind == "rate_limit",
