@@ -1,0 +1,82 @@
+package bench
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"murmur8/internal/mockmodel"
+	"murmur8/internal/workload"
+)
+
+func TestImplementThroughClaude(t *testing.T) {
+	t.Parallel()
+	if !isolated(t) {
+		return
+	}
+	program := build(t)
+	for name, login := range map[string]string{"API key": mockmodel.APIKey, "subscription": mockmodel.OAuthToken} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := deliver(t, program, login)
+			var outcome struct{ Slug, Status, CommitHash string }
+			if err := json.Unmarshal(d.stdout, &outcome); err != nil || outcome.Status != "success" || outcome.Slug != workload.Slug {
+				t.Fatalf("got %s (%v)", d.stdout, err)
+			}
+			commits := strings.Fields(run(t, d.dir, "git", "rev-list", "HEAD"))
+			if len(commits) != 2 || outcome.CommitHash == "" || !strings.HasPrefix(commits[0], outcome.CommitHash) {
+				t.Fatalf("commits %q, want one new one, %q", commits, outcome.CommitHash)
+			}
+			checkCommit(t, d.dir)
+			run(t, d.dir, "go", "test", "./...")
+			checkHistory(t, d.dir)
+			if float64(d.Requests) > target.requests || d.Price() > target.dollars {
+				t.Errorf("%d requests for $%.3f miss the target, %+v", d.Requests, d.Price(), target)
+			}
+		})
+	}
+}
+
+func checkCommit(t *testing.T, dir string) {
+	t.Helper()
+	const feature = ".blueprint/features/feature_" + workload.Slug + "/"
+	frontMatter := regexp.MustCompile(`(?s)^---\n.*?featureId: .*?\n---\n+`)
+	for _, stage := range []string{"alex", "cass", "nigel-spec", "nigel-tests", "codey-plan", "codey-implement"} {
+		for _, file := range workload.Files(stage) {
+			got := run(t, dir, "git", "show", "HEAD:"+file.Path)
+			if file.Path == feature+"FEATURE_SPEC.md" {
+				if !frontMatter.MatchString(got) {
+					t.Errorf("the spec has no featureId: %.200q", got)
+				}
+				got = frontMatter.ReplaceAllString(got, "")
+			}
+			if got != file.Content {
+				t.Errorf("%s was committed as:\n%s", file.Path, got)
+			}
+		}
+	}
+	if evidence := run(t, dir, "git", "show", "HEAD:"+feature+"EVIDENCE.md"); !strings.Contains(evidence, "TestT1_1_") {
+		t.Errorf("the evidence does not name the tests:\n%s", evidence)
+	}
+}
+
+func checkHistory(t *testing.T, dir string) {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(dir, ".claude", "pipeline-history.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var history []struct {
+		TotalCost   float64
+		TotalTokens struct{ Input, Output int }
+	}
+	if err := json.Unmarshal(data, &history); err != nil || len(history) != 1 {
+		t.Fatalf("history (%v):\n%s", err, data)
+	}
+	if entry := history[0]; entry.TotalCost <= 0 || entry.TotalTokens.Input == 0 || entry.TotalTokens.Output == 0 {
+		t.Errorf("history lacks tokens or cost:\n%s", data)
+	}
+}
