@@ -92,9 +92,19 @@ func (a Agents) For(persona string) Choice {
 
 // Load reads the project's configuration, with defaults for what is missing.
 func Load(root string) (All, error) {
+	return load(root, stackFile(), retryFile(), feedbackFile(), costFile(), agentFile())
+}
+
+// LoadFeedback reads one file alone, so that a fault in another does not matter.
+func LoadFeedback(root string) (Feedback, error) {
+	all, err := load(root, feedbackFile())
+	return all.Feedback, err
+}
+
+func load(root string, files ...File) (All, error) {
 	var all All
 	var doc []byte
-	for _, file := range []File{stackFile(), retryFile(), feedbackFile(), costFile(), agentFile()} {
+	for _, file := range files {
 		settings, warnings, err := file.Read(root)
 		if err != nil {
 			return All{}, err

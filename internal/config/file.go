@@ -49,6 +49,15 @@ func (k Key) Default() Setting {
 	return Setting{k, value}
 }
 
+// Parse checks a typed value.
+func (k Key) Parse(text string) (Setting, error) {
+	value, ok := k.parse(text)
+	if !ok {
+		return Setting{}, fmt.Errorf("invalid value %q: %s must be %s", text, k.Name, k.wants)
+	}
+	return Setting{k, value}, nil
+}
+
 // stored returns the key's value in a file, under either spelling.
 func (k Key) stored(doc []byte) gjson.Result {
 	value := gjson.GetBytes(doc, k.path())
@@ -70,10 +79,11 @@ func (f File) Key(name string) (Key, error) {
 			return k, nil
 		}
 	}
-	return Key{}, fmt.Errorf("unknown key %q. %s", name, f.validKeys())
+	return Key{}, fmt.Errorf("unknown key %q. %s", name, f.ValidKeys())
 }
 
-func (f File) validKeys() string {
+// ValidKeys is a sentence for errors.
+func (f File) ValidKeys() string {
 	names := make([]string, len(f.Keys))
 	for i, k := range f.Keys {
 		names[i] = k.Name
@@ -98,13 +108,13 @@ func (f File) Read(root string) (settings []Setting, warnings []string, err erro
 			var ok bool
 			if setting.Value, ok = k.parse(stored.String()); !ok || k.textual && stored.Type != gjson.String {
 				return nil, nil, fmt.Errorf("%s:%d: %s must be %s. Correct the file, or run: murmur8 %s-config reset %s",
-					path, statefile.Line(doc, stored.Index), k.Name, k.Wants, f.Name, k.Name)
+					path, statefile.Line(doc, stored.Index), k.Name, k.wants, f.Name, k.Name)
 			}
 		}
 		settings = append(settings, setting)
 	}
 	for _, name := range f.unknownKeys(gjson.ParseBytes(doc), "") {
-		warnings = append(warnings, fmt.Sprintf("%s: unknown key %q has no effect. %s", path, name, f.validKeys()))
+		warnings = append(warnings, fmt.Sprintf("%s: unknown key %q has no effect. %s", path, name, f.ValidKeys()))
 	}
 	return settings, warnings, nil
 }
@@ -129,17 +139,7 @@ func checkObject(path string, doc []byte) error {
 	return nil
 }
 
-// Set checks and stores one value. A new file also gets the other defaults.
-func (f File) Set(root string, k Key, text string) (Setting, error) {
-	value, ok := k.parse(text)
-	if !ok {
-		return Setting{}, fmt.Errorf("invalid value %q: %s must be %s", text, k.Name, k.Wants)
-	}
-	setting := Setting{k, value}
-	return setting, f.Store(root, setting)
-}
-
-// Store writes one setting, and leaves the rest of the file as it is.
+// Store writes one setting and leaves the rest. A new file also gets the defaults.
 func (f File) Store(root string, s Setting) error {
 	return statefile.Update(f.Path(root), func(doc []byte) (_ []byte, err error) {
 		if doc == nil {

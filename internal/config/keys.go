@@ -17,7 +17,7 @@ func agentFile() File {
 		{Name: "agent", kind: agent, initial: "claude", Help: "Who plays the personas: Claude Code, or your own program"},
 		{Name: "command", kind: text(), Help: `The program to run when agent is "command"`},
 		{Name: "model", kind: text(), Help: "The model to ask for; empty leaves it to the agent"},
-		{Name: "timeout", kind: timeLimit(), initial: "30", Help: "Time limit for one agent call"},
+		{Name: "timeout", kind: timeLimit(), initial: "30", Help: "Minutes (or 90s, 10m) allowed for one agent call"},
 		{Name: "budget", kind: amount(), initial: "0", Help: "US dollars that one run may spend; 0 is no limit"},
 		{Name: "allow", kind: list(`["make lint"]`), initial: "[]", Help: "More command prefixes that Codey's shell may run"},
 	}
@@ -44,7 +44,7 @@ func stackFile() File {
 		{Name: "tools", kind: list(`["prettier"]`), initial: "[]", Help: "Other development tools"},
 		{Name: "testPatterns", kind: globs(), optional: true, Help: "Which files are tests, in place of the runner's usual patterns"},
 		{Name: "testReport", kind: textThat("a glob, such as reports/*.xml", doublestar.ValidatePattern), optional: true, Help: "JUnit XML files that the test command writes"},
-		{Name: "testTimeout", kind: timeLimit(), optional: true, Help: "Time limit for one run of the tests"},
+		{Name: "testTimeout", kind: timeLimit(), optional: true, Help: "Minutes (or 90s, 10m) allowed for one run of the tests"},
 	}}
 }
 
@@ -89,7 +89,7 @@ func murmFile() File {
 	return File{Name: "murm", Alias: "parallel", About: "the limits of parallel runs", Example: "maxConcurrency 2", Keys: []Key{
 		{Name: "maxConcurrency", kind: whole(1), initial: "3", Help: "Features that run at once"},
 		{Name: "maxFeatures", kind: whole(1), initial: "10", Help: "Features in one batch, at most"},
-		{Name: "timeout", kind: timeLimit(), initial: "30", Help: "Time limit for one feature"},
+		{Name: "timeout", kind: timeLimit(), initial: "30", Help: "Minutes (or 90s, 10m) allowed for one feature"},
 		{Name: "minDiskSpaceMB", kind: amount(), initial: "500", Help: "Warn when less disk space is free"},
 		{Name: "cli", kind: text(), initial: "npx claude", Help: unused},
 		{Name: "skill", kind: text(), initial: "/implement-feature", Help: unused},

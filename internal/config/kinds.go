@@ -11,29 +11,31 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"murmur8/internal/history"
 )
 
 // kind is a type of value. Typed and stored values go through the same parse,
 // so a number that a file holds as a string reads as that number.
 type kind struct {
-	Wants   string   // what a valid value is, for help and errors
+	wants   string   // what a valid value is, for help and errors
 	Choices []string // the valid values, if they can be listed
 	textual bool     // a file must hold it as a JSON string
 	parse   func(text string) (value any, ok bool)
 }
 
 func text() kind {
-	return kind{Wants: "text", textual: true, parse: func(s string) (any, bool) { return s, true }}
+	return kind{wants: "text", textual: true, parse: func(s string) (any, bool) { return s, true }}
 }
 
 func textThat(wants string, valid func(string) bool) kind {
-	return kind{Wants: wants, textual: true, parse: func(s string) (any, bool) { return s, valid(s) }}
+	return kind{wants: wants, textual: true, parse: func(s string) (any, bool) { return s, valid(s) }}
 }
 
 func filled(s string) bool { return strings.TrimSpace(s) != "" }
 
 func oneOf(choices ...string) kind {
-	return kind{Wants: strings.Join(choices, " or "), Choices: choices, parse: func(s string) (any, bool) {
+	return kind{wants: strings.Join(choices, " or "), Choices: choices, parse: func(s string) (any, bool) {
 		s = strings.ToLower(strings.TrimSpace(s))
 		return s, slices.Contains(choices, s)
 	}}
@@ -56,19 +58,19 @@ func parseNumber(s string, low, high float64) (float64, bool) {
 
 func between(low, high float64) kind {
 	return kind{
-		Wants: fmt.Sprintf("a number from %v to %v", low, high),
+		wants: fmt.Sprintf("a number from %v to %v", low, high),
 		parse: func(s string) (any, bool) { return parseNumber(s, low, high) },
 	}
 }
 
 func amount() kind {
 	k := between(0, math.MaxFloat64)
-	k.Wants = "a number, 0 or more"
+	k.wants = "a number, 0 or more"
 	return k
 }
 
 func whole(low float64) kind {
-	return kind{Wants: fmt.Sprintf("a whole number, %v or more", low), parse: func(s string) (any, bool) {
+	return kind{wants: fmt.Sprintf("a whole number, %v or more", low), parse: func(s string) (any, bool) {
 		n, ok := parseNumber(s, low, math.MaxInt32)
 		return n, ok && n == math.Trunc(n)
 	}}
@@ -103,7 +105,7 @@ func (d duration) MarshalJSON() ([]byte, error) {
 }
 
 func timeLimit() kind {
-	return kind{Wants: durationWants, parse: func(s string) (any, bool) {
+	return kind{wants: durationWants, parse: func(s string) (any, bool) {
 		d, err := ParseDuration(s)
 		return duration{d, strings.TrimSpace(s)}, err == nil
 	}}
@@ -111,7 +113,7 @@ func timeLimit() kind {
 
 // structured is JSON of type T. It is kept raw, so that its key order survives.
 func structured[T any](wants string, valid func(T) bool) kind {
-	return kind{Wants: wants, parse: func(s string) (any, bool) {
+	return kind{wants: wants, parse: func(s string) (any, bool) {
 		var value *T
 		return json.RawMessage(s), json.Unmarshal([]byte(s), &value) == nil && value != nil && valid(*value)
 	}}
@@ -131,18 +133,15 @@ func globs() kind {
 	})
 }
 
-var (
-	strategyNames = []string{"retry", "simplify-prompt", "reduce-stories", "simplify-tests", "add-context", "incremental", "rollback"}
-	stageNames    = []string{"alex", "cass", "nigel", "nigel-spec", "nigel-tests", "codey-plan", "codey-implement"}
-)
+var strategyNames = []string{"retry", "simplify-prompt", "reduce-stories", "simplify-tests", "add-context", "incremental", "rollback"}
 
 func isStrategy(name string) bool { return slices.Contains(strategyNames, name) }
 
 func strategyLists() kind {
-	wants := fmt.Sprintf("a JSON object from stage (%s) to an array of strategies (%s)", strings.Join(stageNames, ", "), strings.Join(strategyNames, ", "))
+	wants := fmt.Sprintf("a JSON object from stage (%s) to an array of strategies (%s)", strings.Join(history.StageNames(), ", "), strings.Join(strategyNames, ", "))
 	return structured(wants, func(lists map[string][]string) bool {
 		for stage, strategies := range lists {
-			if !slices.Contains(stageNames, stage) || !every(strategies, isStrategy) {
+			if !slices.Contains(history.StageNames(), stage) || !every(strategies, isStrategy) {
 				return false
 			}
 		}

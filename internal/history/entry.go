@@ -98,11 +98,14 @@ func (i Issues) MarshalJSON() ([]byte, error) {
 // Stages holds a run's stages by name.
 type Stages map[string]Stage
 
-var pipelineOrder = []string{"alex", "cass", "nigel", "nigel-spec", "nigel-tests", "codey-plan", "codey-implement"}
+// StageNames lists the stages in pipeline order. Older runs have one for Nigel.
+func StageNames() []string {
+	return []string{"alex", "cass", "nigel", "nigel-spec", "nigel-tests", "codey-plan", "codey-implement"}
+}
 
 // Names returns the stage names in pipeline order, with unknown ones last.
 func (s Stages) Names() []string {
-	rank := func(name string) uint { return uint(slices.Index(pipelineOrder, name)) }
+	rank := func(name string) uint { return uint(slices.Index(StageNames(), name)) }
 	return slices.SortedFunc(maps.Keys(s), func(a, b string) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
 	})
