@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -26,6 +27,11 @@ func showRunList(out io.Writer, entries []*history.Stored, total int, withCost b
 		} else {
 			rows[i] = []string{e.Slug, e.Status, runDate(&e.Entry), duration + stoppedAt(&e.Entry)}
 		}
+	}
+	if !tui.IsTerminal(out) { // with --all, a write per row is most of the time
+		buffered := bufio.NewWriter(out)
+		defer buffered.Flush()
+		out = buffered
 	}
 	fmt.Fprintf(out, "Pipeline History (showing %d of %s)\n\n", len(entries), countOf(total, "run"))
 	tui.Table(out, header, rows)
