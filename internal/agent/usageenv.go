@@ -101,12 +101,15 @@ func eventsFile(root string) (gjson.Result, error) {
 	if whole := gjson.ParseBytes(data); whole.IsArray() && gjson.ValidBytes(data) {
 		return whole, nil
 	}
+	var events []string
 	for i, line := range strings.Split(string(data), "\n") {
-		if strings.TrimSpace(line) != "" && !gjson.Valid(line) {
+		if gjson.Valid(line) {
+			events = append(events, line)
+		} else if strings.TrimSpace(line) != "" {
 			return gjson.Result{}, fmt.Errorf("%s:%d: this line is not JSON, so the file's usage is not counted", name, i+1)
 		}
 	}
-	return gjson.GetBytes(data, "..@this"), nil
+	return gjson.Parse("[" + strings.Join(events, ",") + "]"), nil
 }
 
 func stageNamed(name string) string {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -91,6 +92,8 @@ func findings(root string, cfg config.All) [][]string {
 	agentName := cmp.Or(cfg.Agents.Agent, agent.Default())
 	if _, err := agent.New(agentName, cfg.Agents.Command); err != nil {
 		agentName = err.Error()
+	} else if _, err := exec.LookPath(agentName); err != nil && agentName != "command" {
+		agentName += " is not on PATH; `murmur8 validate` says what to do"
 	}
 	return [][]string{{"Stack:", cmp.Or(stack, "not recognised")}, {"Tests:", tests}, {"Agent:", agentName}}
 }

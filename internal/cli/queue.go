@@ -20,8 +20,13 @@ func (a *app) queueCommand() *cobra.Command {
 		Short: "Show which features are under way, waiting, completed or failed",
 		Long: `Show where each feature stands, from .claude/implement-queue.json.
 Runs keep that file current. For one run in detail, use murmur8 status.`,
-		Example:           "  murmur8 queue\n  murmur8 queue --json\n  murmur8 queue reset",
-		Args:              cobra.NoArgs,
+		Example: "  murmur8 queue\n  murmur8 queue --json\n  murmur8 queue reset",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			return fmt.Errorf("unknown command %q for %q. The only one is reset", args[0], cmd.CommandPath())
+		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.inProject(func(root string, _ []string) error {
 			view, err := queue.Read(root)

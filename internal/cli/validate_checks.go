@@ -33,7 +33,7 @@ type check struct {
 }
 
 // checkOf passes with the detail, or fails with the error. Errors read
-// "cause. Fix" or "cause; fix"; one that names no fix gets the one given.
+// "cause; fix" or "cause. Fix"; any other gets the fix given.
 func checkOf(name, detail string, err error, fix string) check {
 	if err == nil {
 		return check{name, checkPassed, detail, ""}
@@ -107,7 +107,13 @@ func agentChecks(ctx context.Context, agents config.Agents) (checks []check) {
 			err = chosen.Check(ctx)
 		}
 		name := "Agent (" + strings.Join(personas[choice], ", ") + ")"
-		checks = append(checks, checkOf(name, choice.Agent, err, "Install it and log in, or choose another with `murmur8 agent-config`"))
+		result := checkOf(name, choice.Agent, err, "Choose another with `murmur8 agent-config`")
+		if _, ok := errors.AsType[*agent.Failure](err); ok && choice.Agent != "command" {
+			if cause, fix, found := strings.Cut(err.Error(), ": "); found { // how a CLI's failures read
+				result.Detail, result.Fix = cause, fix
+			}
+		}
+		checks = append(checks, result)
 	}
 	return checks
 }

@@ -14,6 +14,7 @@ import (
 
 const (
 	agentsDir         = ".blueprint/agents"
+	promptsDir        = ".blueprint/prompts"
 	contextReadmePath = blueprint.BusinessContext + "/README.md"
 	contextReadme     = `# Business context
 
@@ -71,7 +72,7 @@ func notRead(override string) string {
 // frameworkDirs hold only what some version of murmur8 wrote, so anything else
 // in them is worth a word to the user.
 func frameworkDirs() []string {
-	return []string{agentsDir, prompt.TemplatesDir, ".blueprint/prompts", ".blueprint/ways_of_working"}
+	return []string{agentsDir, prompt.TemplatesDir, promptsDir, ".blueprint/ways_of_working"}
 }
 
 //go:embed original.sha256

@@ -56,6 +56,10 @@ func Update(root string) ([]Change, error) {
 	}
 	in := installer{root: root, updating: true}
 	err := in.install()
+	const slashCommand = ".claude/commands/implement-feature.md"
+	if text, _ := os.ReadFile(in.abs(slashCommand)); bytes.Contains(text, []byte(promptsDir)) {
+		in.record(slashCommand, Kept, "It needs the original's "+promptsDir+"/. Use `murmur8 implement` instead.")
+	}
 	return in.changes, err
 }
 

@@ -50,7 +50,8 @@ func findSecret(value gjson.Result, location, apiKey string) error {
 	return nil
 }
 
-// labelled adds the name of a story or a diff to its location, if that is safe to show.
+// labelled adds the name of a story or a diff to its location.
+// The name comes first in the payload, so it has already passed the scan.
 func labelled(location string, parent gjson.Result) string {
 	name := parent.Get("title").Str + parent.Get("path").Str
 	if name == "" || !strings.HasSuffix(location, ".content") && !strings.HasSuffix(location, ".diff") {
