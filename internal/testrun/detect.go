@@ -21,7 +21,7 @@ func Detect(root string) (config.Stack, bool) {
 	if exists(root, "tsconfig.json") {
 		s.Language, s.Runtime = "TypeScript", cmp.Or(s.Runtime, "Node.js")
 	}
-	if exists(root, "pyproject.toml", "requirements.txt") || s.Language == "" && (exists(root, "setup.py") || usesPytest(root)) {
+	if exists(root, "pyproject.toml", "requirements.txt") || s.Language == "" && !exists(root, "go.mod", "Cargo.toml", "Gemfile") && (exists(root, "setup.py") || usesPytest(root)) {
 		detectPython(root, &s)
 	}
 	if exists(root, "go.mod") {

@@ -74,7 +74,7 @@ type goPackage struct {
 	tests       map[string]*goTest
 	output      excerpt
 	failedBuild string
-	crashed     bool // in its latest round
+	crashed     bool // its latest round began and did not finish
 }
 
 // goResults gathers the events of go test -json.
@@ -98,8 +98,10 @@ func (r goResults) add(line []byte) {
 	if e.Test == "" {
 		p.output.add(e.Output)
 		p.failedBuild = cmp.Or(e.FailedBuild, p.failedBuild)
-		if e.Action == "start" || e.Output == "PASS\n" || e.Output == "FAIL\n" { // the last two end a complete run
-			p.crashed = e.Action == "start"
+		if e.Action == "start" {
+			p.crashed = true
+		} else if e.Action == "skip" || e.Output == "PASS\n" || e.Output == "FAIL\n" || strings.Contains(e.Output, "[no test") {
+			p.crashed = false
 		}
 		return
 	}

@@ -126,7 +126,7 @@ func (j *job) sourceOf(file string) string {
 
 // jsFault reports whether a test file failed to load by a mistake of its own.
 func jsFault(j *job, file, output string) bool {
-	output = clip(output, maxFailure)
+	output = strings.ReplaceAll(clip(output, maxFailure), (&url.URL{Path: j.dir}).EscapedPath(), j.dir)
 	switch {
 	case regexp.MustCompile(`ReferenceError|(?m)^\w+ is not defined|must contain at least one test|No test (suite )?found|` +
 		`Cannot use import statement|Do not import .@jest/globals|Vitest cannot be imported|` +

@@ -56,19 +56,15 @@ func (j *job) isolateBytecode() {
 	prefix := filepath.Join(cmp.Or(cache, j.scratch), "murmur8", "bytecode")
 	j.env = append(j.env, "PYTHONPYCACHEPREFIX="+prefix)
 	forget := func() {
+		_ = os.RemoveAll(filepath.Join(prefix, j.scratch))
 		entries, _ := os.ReadDir(filepath.Join(prefix, j.dir))
 		for _, entry := range entries {
 			if !isVirtualEnv(j.dir, entry.Name()) {
 				_ = os.RemoveAll(filepath.Join(prefix, j.dir, entry.Name()))
 			}
 		}
-		for _, dir := range []string{j.dir, j.scratch} {
-			if dir == j.scratch {
-				_ = os.RemoveAll(filepath.Join(prefix, dir))
-			}
-			for dir != "/" && os.Remove(filepath.Join(prefix, dir)) == nil { // while empty
-				dir = filepath.Dir(dir)
-			}
+		for dir := j.dir; dir != "/" && os.Remove(filepath.Join(prefix, dir)) == nil; { // while empty
+			dir = filepath.Dir(dir)
 		}
 	}
 	forget()
@@ -94,10 +90,11 @@ func pytestFault(j *job, file, output string) bool {
 
 // pytestSettings adds the project's python_files and its local plugins.
 func pytestSettings(s *Suite, cmd *command) {
-	text := cmd.line + "\n"
+	texts := []string{cmd.line}
 	for _, file := range append(glob(cmd.root, "{{,.}pytest.{ini,toml},pyproject.toml,setup.cfg,tox.ini,{,test/,tests/}conftest.py}"), s.Named...) {
-		text += readText(cmd.root, file) + "\n"
+		texts = append(texts, readText(cmd.root, file))
 	}
+	text := strings.Join(texts, "\n")
 	values := func(key string) (words []string) {
 		for _, m := range regexp.MustCompile(`(?m)`+key+`(\[[^\]]*|\([^)]*|.*(?:\n[ \t]+\S.*)*)`).FindAllStringSubmatch(text, -1) {
 			words = append(words, regexp.MustCompile(`[\w.*?/-]+`).FindAllString(m[1], -1)...)

@@ -116,7 +116,10 @@ func (e *excerpt) String() string { return clip(string(e.text), maxFailure) }
 // wantsFeature reports whether a compiler or loader complains of something
 // that code yet to be written could supply.
 func wantsFeature(output string) bool {
-	return regexp.MustCompile(`(?i)undefined|undeclared|unknown field|no field or method|not in std|no required module|` +
+	if regexp.MustCompile(`(?m)undefined: testing$`).MatchString(output) {
+		return false
+	}
+	return regexp.MustCompile(`(?i)undefined[: ]|undeclared|unknown field|no field or method|not in std|no required module|` +
 		`no non-test Go files|no Go files|cannot find|missing go.sum|cannot use|cannot convert|cannot range|cannot call|` +
 		`(not enough|too many) (arguments|return)|assignment mismatch|mismatched types|invalid (operation|argument|composite)|` +
 		`does not implement|used as value|is not a type|in single-value context|` +

@@ -167,19 +167,18 @@ func (j *job) busy() bool {
 // explainSilence accounts for a run that reported no test.
 func (j *job) explainSilence(report *Report) error {
 	log := j.log.String()
-	started := len(j.reportFiles()) > 0
-	if report.ExitCode != 0 && !started {
-		missing := regexp.MustCompile(`(?m)^(\S*sh: .*not found|make.*: .*Error 127|\S+: No module named pytest)$`).FindString(log)
-		if missing != "" || report.ExitCode == 127 {
-			return noRunnerError(cmp.Or(missing, clip(log, 300)))
-		}
+	report.ExitOnly = j.Runner == "" || j.Guessed && len(j.reportFiles()) == 0
+	// A missing program with a path may be the feature itself, not yet written.
+	missing := regexp.MustCompile(`(?m)^(.*: [\w.+-]+: (command )?not found|make\S*: [\w.+-]+: No such file.*|\S+: No module named pytest)$`).FindString(log)
+	if missing != "" && (report.ExitCode == 127 || report.ExitCode != 0 && !report.ExitOnly || strings.Contains(log, "Error 127")) {
+		return noRunnerError(missing)
 	}
-	report.ExitOnly = j.Runner == "" || j.Guessed && !started
 	if report.ExitOnly || report.ExitCode == 0 {
 		return nil
 	}
 	// A step before the tests, such as tsc, go vet or a conftest.py, tripped over
-	// a test file and so kept all of them from running.
+	// a test file and so kept all of them from running. Jest also names the file
+	// in which code exited, but that one was built.
 	if files := j.testSources(); slices.ContainsFunc(files, mentionedIn(log)) && !strings.Contains(log, "process.exit called") {
 		report.Unbuilt = blame(files, mentionedIn(log), !wantsFeature(log), log)
 	}

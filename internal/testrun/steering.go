@@ -15,7 +15,8 @@ func (s Suite) Steering(file string, content []byte) (digest string, steers bool
 	r := runnerNamed(s.Runner)
 	name := path.Base(file)
 	whole := slices.Contains(s.Named, file) || matchAny(r.steering, file)
-	if !whole && !slices.Contains(r.manifest, name) && !(file == "package.json" && s.usesScripts()) {
+	manifest := slices.Contains(r.manifest, name) || file == "package.json" && s.usesScripts()
+	if !whole && !manifest {
 		return "", false
 	}
 	if content == nil {

@@ -13,6 +13,7 @@ added=
 for arg; do
 	shift
 	case $arg in
+	-v | -v=* | --v | -test.v | -test.v=*) continue ;; # it would turn the marks off
 	-C) MURMUR8_ONLY= ;;
 	-exec | -exec=*) marker= ;;
 	./...)

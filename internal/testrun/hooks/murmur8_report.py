@@ -11,6 +11,7 @@ def pytest_configure(config):
     # Only the first pytest reports: not its xdist workers, nor one that a test starts.
     reports = os.environ.pop("MURMUR8_REPORTS", None)
     if reports:
+        os.environ["PYTEST_PLUGINS"] = os.environ.get("PYTEST_PLUGINS", "").partition(",")[2]
         config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
         for option in ("stepwise", "snapshot_update", "update_snapshots"):

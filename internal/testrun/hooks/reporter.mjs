@@ -14,13 +14,15 @@ export default async function* (events) {
   const write = (record) => fs.writeSync(report, `${JSON.stringify(record)}\n`);
   const stderr = new Map();
   const open = []; // the test being reported, after its groups
-  write({});
+  let watching = false;
+  write({}); // an empty report would mean that tests are under way
 
   for await (const { type, data } of events) {
     if (type === 'test:watch:drained') {
+      watching = true;
       yield 'Waiting for file changes\n';
     } else if (type === 'test:diagnostic') {
-      yield `${data.message}\n`;
+      if (!watching) yield `${data.message}\n`;
     } else if (type === 'test:stderr') {
       const file = resolve(data.file);
       stderr.set(file, clip((stderr.get(file) ?? '') + data.message));
