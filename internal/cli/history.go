@@ -103,11 +103,7 @@ func featureEntries(cmd *cobra.Command, root string, entries []*history.Stored, 
 	if cmd.Flags().Lookup(name) != nil {
 		guesses = append(guesses, "--"+name)
 	}
-	known := &cobra.Command{SuggestionsMinimumDistance: cmd.SuggestionsMinimumDistance}
-	for _, slug := range recordedSlugs(entries) {
-		known.AddCommand(&cobra.Command{Use: slug, Run: func(*cobra.Command, []string) {}})
-	}
-	guesses = append(guesses, known.SuggestionsFor(name)...)
+	guesses = append(guesses, nearest(name, recordedSlugs(entries))...)
 	return nil, fmt.Errorf("%q is neither a history command nor a feature with runs.%s See: murmur8 history --help", name, didYouMean(guesses))
 }
 

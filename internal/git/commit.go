@@ -110,11 +110,15 @@ func (r *Repo) Land(tip Head, draft Draft) (Commit, error) {
 	return Commit(commit), err
 }
 
-// MarkCommitted brings the user's index up to date for these files alone.
-func (r *Repo) MarkCommitted(commit Commit, entries []Entry) error {
-	if err := r.setEntries(entries, len(commit)); err != nil {
+// MarkCommitted brings the user's index up to date for just the files that a commit changed.
+func (r *Repo) MarkCommitted(parent, committed Tree) error {
+	changes, err := r.Changes(parent, committed)
+	if err != nil {
 		return err
 	}
-	_, err := r.git("update-index", "-q", "--unmerged", "--refresh")
+	if err := r.setEntries(Results(changes), len(committed)); err != nil {
+		return err
+	}
+	_, err = r.git("update-index", "-q", "--unmerged", "--refresh")
 	return err
 }

@@ -99,3 +99,12 @@ func (r *Repo) FindByTrailer(tip Head, since Commit, key, value string) (Commit,
 	}
 	return "", err
 }
+
+// SetRefToContent saves the content of a file that is in no tree.
+func (r *Repo) SetRefToContent(ref string, content []byte) error {
+	blob, err := r.feed(string(content), "hash-object", "-w", "--stdin")
+	if err != nil {
+		return err
+	}
+	return r.SetRef(ref, blob)
+}

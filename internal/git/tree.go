@@ -35,6 +35,15 @@ type Change struct {
 // Path names the file that changed.
 func (c Change) Path() string { return c.New.Path }
 
+// Results returns the version that each change led to.
+func Results(changes []Change) []Entry {
+	entries := make([]Entry, len(changes))
+	for i, c := range changes {
+		entries[i] = c.New
+	}
+	return entries
+}
+
 // Changes lists what differs between two trees.
 func (r *Repo) Changes(from, to Tree) ([]Change, error) {
 	if from == to {

@@ -18,7 +18,11 @@ func WithOwner(ctx context.Context, owner string) context.Context {
 }
 
 // KillOwned ends what an earlier process started for ctx's owner and left behind.
-func KillOwned(ctx context.Context) { killTagged(ownerTag(ctx)) }
+func KillOwned(ctx context.Context) {
+	if ctx.Value(ownerKey{}) != nil {
+		killTagged(ownerTag(ctx))
+	}
+}
 
 // ownerTag starts the environment entry that descendants inherit. It finds
 // those that left the process group, as an agent's shell tool does.

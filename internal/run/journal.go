@@ -112,6 +112,12 @@ func (r *Run) Emit(e Event) {
 	}
 }
 
+// EmitNow is Emit for what happens outside any step, and so is never a replay.
+func (r *Run) EmitNow(e Event) {
+	r.live = true
+	r.Emit(e)
+}
+
 // A LoggedEvent is an event with its time.
 type LoggedEvent struct {
 	At time.Time `json:"at"`

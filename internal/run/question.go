@@ -14,13 +14,17 @@ var ErrWaiting = errors.New("the run is waiting")
 
 // A Question is a request that only a person can answer.
 type Question struct {
-	ID      string   `json:"id"`
-	Kind    string   `json:"kind"`
-	Text    string   `json:"text"`
-	Choices []string `json:"choices"` // none means free text
+	ID       string   `json:"id"`
+	Kind     string   `json:"kind"`
+	Text     string   `json:"text"`
+	Choices  []string `json:"choices"`           // none means free text
+	HasPatch bool     `json:"hasDiff,omitempty"` // a full diff is on offer
 	// Routine questions are answered by --yes, with their first choice.
 	Routine bool `json:"-"`
 }
+
+// ByFlag is the channel of the answers that --yes gives.
+const ByFlag = "flag"
 
 // An Answer is a reply to a question, and how it came.
 type Answer struct {
@@ -104,7 +108,7 @@ func (r *Run) obtain(ctx context.Context, q Question, yes bool) (Answer, error) 
 		return Answer{"abort", "command"}, nil
 	}
 	if yes && q.Routine {
-		return Answer{q.Choices[0], "flag"}, nil
+		return Answer{q.Choices[0], ByFlag}, nil
 	}
 	r.Question = &q
 	if r.Person == nil {

@@ -26,7 +26,7 @@ type typed struct {
 }
 
 // NewPerson asks questions on a terminal, pausing view meanwhile. Diff gives
-// the change that a commit question is about. Either may be nil.
+// the change that a question is about. Either may be nil.
 func NewPerson(in *os.File, out io.Writer, view View, diff func() (string, error)) run.Person {
 	return &person{in: bufio.NewReader(in), out: out, view: view, diff: diff}
 }
@@ -41,7 +41,7 @@ func (p *person) Ask(ctx context.Context, q run.Question) (answer string, err er
 }
 
 func (p *person) ask(ctx context.Context, q run.Question) (string, error) {
-	offersDiff := q.Kind == "commit" && p.diff != nil
+	offersDiff := q.HasPatch && p.diff != nil
 	prompt := oneLine(strings.Join(q.Choices, " / "))
 	if offersDiff {
 		prompt += " / d for the full diff"

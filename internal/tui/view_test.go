@@ -29,7 +29,7 @@ var (
 		{Kind: run.Began, Persona: "Codey", Text: "coding"},
 		{Kind: run.Activity, Persona: "Codey", Text: "Edit 借阅.go"},
 	}
-	commit = run.Question{Kind: "commit", Text: "Commit?", Choices: []string{"commit", "abort"}}
+	commit = run.Question{Kind: "commit", HasPatch: true, Text: "Commit?", Choices: []string{"commit", "abort"}}
 )
 
 func TestLinesInAPipe(t *testing.T) {

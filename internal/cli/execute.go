@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"murmur8/internal/blueprint"
+	"murmur8/internal/flow"
+	"murmur8/internal/git"
+	"murmur8/internal/history"
+	"murmur8/internal/run"
+	"murmur8/internal/tui"
+)
+
+// result is what --json prints for a run.
+type result struct {
+	Slug       string        `json:"slug"`
+	RunID      string        `json:"runId"`
+	Status     run.Status    `json:"status"`
+	Stage      string        `json:"stage"`
+	CommitHash *string       `json:"commitHash"`
+	Question   *run.Question `json:"question"`
+	Reason     string        `json:"reason,omitempty"`
+	Cost       *float64      `json:"cost,omitempty"`
+}
+
+func resultOf(state run.State) result {
+	r := result{Slug: state.Slug, RunID: state.ID, Status: state.Status, Stage: state.Stage, Question: state.Question, Reason: state.Reason, Cost: state.Cost}
+	if state.CommitHash != "" {
+		r.CommitHash = &state.CommitHash
+	}
+	return r
+}
+
+// execute takes an open run as far as it can go, shows it, and closes it.
+func (a *app) execute(ctx context.Context, p *project, r *run.Run, asJSON bool) error {
+	defer r.Close()
+	view := tui.NewView(a.stderr, r.Slug, time.Duration(r.WorkedMs)*time.Millisecond)
+	r.Watch = view.Show
+	if tui.IsTerminal(a.stdin) && tui.IsTerminal(a.stderr) {
+		r.Person = tui.NewPerson(a.stdin, a.stderr, view, func() (string, error) { return patchOf(r.State) })
+	}
+	err := flow.Execute(ctx, p.Project, r)
+	view.Close()
+	if err != nil {
+		return err
+	}
+	if r.Over() {
+		if err := p.store.Prune(); err != nil {
+			fmt.Fprintln(a.stderr, "Warning: old runs could not be removed:", tui.Clean(err.Error()))
+		}
+	}
+	err = a.report(r.State, asJSON)
+	if ctx.Err() != nil && !r.Over() {
+		return exitInterrupted
+	}
+	return err
+}
+
+// report says how a run stands, and returns the exit code for that.
+func (a *app) report(state run.State, asJSON bool) error {
+	fmt.Fprintln(a.stderr)
+	describeRun(a.stderr, state)
+	if asJSON {
+		if err := a.writeJSON(resultOf(state)); err != nil {
+			return err
+		}
+	}
+	switch state.Status {
+	case run.Failed:
+		return exitFailed
+	case run.Waiting, run.Running:
+		return exitWaiting
+	}
+	return nil
+}
+
+// describeRun says what has happened, and which command comes next.
+func describeRun(out io.Writer, state run.State) {
+	slug := shellWord(state.Slug)
+	reason := strings.TrimRight(state.Reason, ".\n")
+	var lines []string
+	switch {
+	case state.Status == run.Succeeded:
+		took := history.Duration(state.WorkedMs)
+		if state.Cost != nil {
+			took += " for " + history.Money(state.Cost)
+		}
+		commit := "Not committed: the work is in your working tree."
+		if state.CommitHash != "" {
+			commit = "Committed as " + git.Commit(state.CommitHash).Short() + "."
+		}
+		lines = []string{fmt.Sprintf("%s is done, in %s: %s.", state.Slug, took, reason), commit + " Evidence: " + blueprint.Feature{Slug: state.Slug}.Evidence()}
+	case state.Status == run.Aborted:
+		lines = []string{state.Slug + " was aborted. Nothing was committed; what the finished stages wrote is still in your working tree."}
+	case state.Question != nil:
+		lines = []string{strings.TrimRight(state.Question.Text, "\n"), "", state.Slug + " is waiting for your answer:"}
+		for _, choice := range state.Question.Choices {
+			lines = append(lines, "  murmur8 answer "+slug+" "+choice)
+		}
+		if len(state.Question.Choices) == 0 {
+			lines = append(lines, "  murmur8 answer "+slug+` "your answer"`)
+		}
+		if state.Question.HasPatch {
+			lines = append(lines, "To see the full diff: murmur8 answer "+slug+" diff")
+		}
+	case state.Status == run.Running:
+		lines = []string{fmt.Sprintf("%s is running, at %s. Follow it: murmur8 logs %s", state.Slug, state.Stage, slug)}
+	case state.Status == run.Waiting:
+		lines = []string{fmt.Sprintf("%s is waiting, at %s. %s.", state.Slug, state.Stage, reason), "Go on with it: murmur8 resume " + slug}
+	default:
+		lines = []string{fmt.Sprintf("Error: %s stopped at %s: %s.", state.Slug, state.Stage, reason), "Nothing is lost. Go on with it: murmur8 resume " + slug}
+	}
+	fmt.Fprintln(out, tui.Clean(strings.Join(lines, "\n")))
+}
+
+func patchOf(state run.State) (string, error) {
+	if state.Question == nil || !state.Question.HasPatch {
+		return "", errors.New("no question about a diff is waiting")
+	}
+	data, err := os.ReadFile(state.Path(flow.PatchFile))
+	return string(data), err
+}

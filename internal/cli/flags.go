@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"murmur8/internal/config"
+	"murmur8/internal/flow"
+)
+
+const jsonHelp = "print the result as JSON on standard output"
+
+// choiceFlag adds a flag that takes one of a few words.
+func choiceFlag(cmd *cobra.Command, into *string, name, usage string, choices []string) {
+	cmd.Flags().Func(name, usage+": "+strings.Join(choices, ", "), func(text string) error {
+		if *into = strings.ToLower(text); !slices.Contains(choices, *into) {
+			return fmt.Errorf("use one of %s", strings.Join(choices, ", "))
+		}
+		return nil
+	})
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+}
+
+// limitFlags adds the flags that a run also takes when it is resumed.
+func limitFlags(cmd *cobra.Command, limits *flow.Limits) {
+	f := cmd.Flags()
+	f.StringVar(&limits.Agent, "agent", "", "the `NAME` of the agent that plays every persona (see agent-config)")
+	f.StringVar(&limits.Model, "model", "", "the `NAME` of the model")
+	f.Func("timeout", "the `TIME` that one agent call may take: minutes, or as in 90s", func(text string) (err error) {
+		limits.Timeout, err = config.ParseDuration(text)
+		return err
+	})
+	f.Func("budget", "stop before the next call once the run has cost this many `USD`", func(text string) (err error) {
+		if limits.Budget, err = strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64); err != nil || !(limits.Budget > 0) || math.IsInf(limits.Budget, 0) {
+			return errors.New("use an amount above zero, such as 2.50")
+		}
+		return nil
+	})
+}

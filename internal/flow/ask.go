@@ -1,0 +1,100 @@
+package flow
+
+import (
+	"fmt"
+	"slices"
+
+	"murmur8/internal/git"
+	"murmur8/internal/proof"
+	"murmur8/internal/run"
+	"murmur8/internal/workspace"
+)
+
+// ask puts a question to the user, and takes up what they edited meanwhile.
+// The answer "abort" comes back as errAborted.
+func (p *pipeline) ask(q run.Question) (run.Answer, error) {
+	answer, err := p.askOnly(q)
+	if err == nil && answer.Channel != run.ByFlag {
+		err = p.catchUp()
+	}
+	return answer, err
+}
+
+func (p *pipeline) askOnly(q run.Question) (run.Answer, error) {
+	answer, err := p.run.Ask(p.ctx, q, p.opts.Yes)
+	if err == nil && answer.Text == "abort" {
+		err = errAborted
+	}
+	return answer, err
+}
+
+// catchUp looks at the checkout again, once it shows the branch where the run began.
+func (p *pipeline) catchUp() error {
+	for {
+		away, err := p.ws.Away()
+		if err != nil {
+			return err
+		}
+		if away == "" {
+			break
+		}
+		if _, err := p.askOnly(run.Question{Kind: "branch", Choices: []string{"continue", "abort"}, Text: fmt.Sprintf(
+			"This run began on %s and will land there, but %s is checked out. Switch back to %[1]s, then continue.", p.ws.Base.Branch(), away)}); err != nil {
+			return err
+		}
+	}
+	_, err := p.ws.Apply("look", nil, nil)
+	p.announceEdits()
+	return err
+}
+
+// takeUp reopens whatever depended on a file that the user has edited.
+func (p *pipeline) takeUp(path string) {
+	p.edited = append(p.edited, path)
+	if p.proof.isRed && p.isTest(path) {
+		p.proof.userEdited = appendNew(p.proof.userEdited, path)
+	} else if p.proof.isRed && !p.isDocument(path) {
+		p.proof.usersCode = appendNew(p.proof.usersCode, path)
+	}
+	for _, s := range p.stages {
+		switch {
+		case s.state == todo || s.isSkipped:
+		case s.reads != nil && s.reads(path):
+			p.reopen(s, "The user has edited "+path+". Bring your work into line with it.")
+		case s.lane(path) || s == p.nigel && p.steers(path):
+			p.recheckFrom(s)
+		}
+	}
+}
+
+// recheckFrom has a stage checked again, and with it all that follow.
+func (p *pipeline) recheckFrom(s *stage) {
+	for _, later := range p.stages[slices.Index(p.stages, s):] {
+		later.state = min(later.state, recheck)
+	}
+}
+
+func (p *pipeline) announceEdits() {
+	if len(p.edited) > 0 {
+		slices.Sort(p.edited)
+		p.say(run.Note, "Taking up your edits: %s", proof.Sample(slices.Compact(p.edited)))
+		p.edited = nil
+	}
+}
+
+// isStale reports whether a stage before s has been reopened. A nil s stands for the commit.
+func (p *pipeline) isStale(s *stage) bool {
+	next := p.next()
+	return next != nil && (s == nil || slices.Index(p.stages, next) < slices.Index(p.stages, s))
+}
+
+func list(changes []git.Change) string { return proof.Sample(workspace.Paths(changes)) }
+
+func appendNew(items []string, more ...string) []string {
+	for _, item := range more {
+		if !slices.Contains(items, item) {
+			items = append(items, item)
+		}
+	}
+	return items
+}

@@ -1,0 +1,227 @@
+package flow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"murmur8/internal/agent"
+	"murmur8/internal/git"
+	"murmur8/internal/history"
+	"murmur8/internal/prompt"
+	"murmur8/internal/queue"
+	"murmur8/internal/run"
+	"murmur8/internal/workspace"
+)
+
+// A delivery is what one call left in its lane, and what was wrong with the rest.
+type delivery struct {
+	changes  []git.Change
+	prose    string
+	problems []string
+	before   git.Tree
+}
+
+// An outcome is how an agent's process ended.
+type outcome struct {
+	agent.Reply
+	Failure     *agent.Failure `json:",omitempty"`
+	TimedOut    string         `json:",omitempty"` // after how long
+	Interrupted bool           `json:",omitempty"` // the engine stopped before the agent did
+	Cost        *float64       `json:",omitempty"`
+}
+
+// A waiting error stops a run that needs no answer, only a resume later.
+type waiting struct{ reason string }
+
+func (w waiting) Error() string { return w.reason }
+
+func (w waiting) Is(target error) bool { return target == run.ErrWaiting }
+
+// call has the stage's persona do a task, and returns what passed the screening.
+func (p *pipeline) call(s *stage, task string) (delivery, error) {
+	out, d, err := p.visit(s, task)
+	if err != nil {
+		return d, err
+	}
+	if out.Failure != nil {
+		d.problems = append(d.problems, "The agent failed: "+out.Failure.Message)
+		return d, nil
+	}
+	files, prose, malformed := agent.SplitReply(out.Text)
+	d.prose = prose
+	if questions := directives(prose, "QUESTION"); len(questions) > 0 && len(files)+len(d.problems) == 0 {
+		return d, p.relay(s, strings.Join(questions, "\n"))
+	}
+	if err := p.gate(s, &d); err != nil {
+		return d, err
+	}
+	if malformed != nil {
+		d.problems = append(d.problems, malformed.Error())
+	}
+	if len(out.Denied) > 0 {
+		p.say(run.Note, "%s was not allowed to use: %s", title(s.persona), strings.Join(out.Denied, "; "))
+	}
+	return d, p.deliver(s, files, &d)
+}
+
+// visit runs the agent once, and deals with whatever it did to the checkout.
+func (p *pipeline) visit(s *stage, task string) (out outcome, d delivery, err error) {
+	p.calls++
+	name := fmt.Sprintf("%02d-%s", p.calls, s.persona)
+	if err := p.run.Do("prompt", func() error { return p.prepare(s, task, name) }); err != nil {
+		return out, d, err
+	}
+	isPromptOld := p.run.Replayed()
+	v, err := p.ws.BeginVisit(name)
+	if err != nil {
+		return out, d, err
+	}
+	hadBegun := p.run.Replayed()
+	if v.Head.Ref != p.ws.Base.Ref || len(v.Changes) > 0 {
+		if err := p.catchUp(); err != nil {
+			return out, d, err
+		}
+		if p.isStale(s) || p.ws.Tree != v.Tree {
+			return out, d, errAgain
+		}
+	}
+	out, err = run.Step(p.run, "agent", func() (outcome, error) {
+		if hadBegun || p.run.Aborting {
+			return outcome{Interrupted: true}, nil
+		}
+		if isPromptOld {
+			if err := p.prepare(s, task, name); err != nil {
+				return outcome{}, err
+			}
+		}
+		return p.invoke(s, v, task)
+	})
+	if err != nil {
+		return out, d, err
+	}
+	p.spend(s, out, v.Start)
+	if d, err = p.screen(s, v); err != nil {
+		return out, d, err
+	}
+	if err := p.stopFor(s, out, d); err != nil {
+		return out, d, err
+	}
+	if task != "rating" {
+		s.attempts++
+	}
+	return out, d, nil
+}
+
+// stopFor handles the ends that are not the persona's fault, and so spend no attempt.
+func (p *pipeline) stopFor(s *stage, out outcome, d delivery) (err error) {
+	switch {
+	case out.Interrupted:
+		err = p.setAside(d.changes, title(s.persona)+"'s interrupted work")
+	case out.TimedOut != "":
+		err = p.run.Halt(fmt.Errorf("%s did not finish within %s. To allow more, resume with --timeout", title(s.persona), out.TimedOut))
+	case out.Failure == nil || out.Failure.Kind == agent.Broken:
+		return nil
+	case out.Failure.Kind == agent.NotInstalled:
+		err = p.run.Halt(out.Failure)
+	default:
+		err = p.run.Halt(waiting{out.Failure.Message})
+	}
+	return cmp.Or(err, errAgain)
+}
+
+// prepare writes the prompt, if the run may make another call.
+func (p *pipeline) prepare(s *stage, task, name string) error {
+	if err := p.checkpoint(); err != nil {
+		return err
+	}
+	if budget := p.budget(); budget > 0 && p.ledger.spent() >= budget {
+		return waiting{fmt.Sprintf("The run has spent %s of its budget of %s. To go on, resume with a larger --budget",
+			history.Money(p.ledger.cost), history.Money(&budget))}
+	}
+	text, err := p.buildPrompt(s, task)
+	if err != nil {
+		return err
+	}
+	p.publish(queue.Working)
+	return errors.Join(p.run.Save(), os.WriteFile(p.run.Path("calls", name+".prompt.md"), []byte(text), 0o600))
+}
+
+func (p *pipeline) budget() float64 { return cmp.Or(p.opts.Budget, p.Config.Agents.Budget) }
+
+var errTimedOut = errors.New("timed out")
+
+func (p *pipeline) invoke(s *stage, v workspace.Visit, task string) (out outcome, err error) {
+	choice := p.opts.choice(p.Config.Agents, s.persona)
+	player, err := agent.New(choice.Agent, choice.Command)
+	if err != nil {
+		return out, err
+	}
+	text, err := os.ReadFile(p.run.Path("calls", v.Name+".prompt.md"))
+	if err != nil {
+		return out, err
+	}
+	log, err := os.OpenFile(p.run.Path("calls", v.Name+".log"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
+	if err != nil {
+		return out, err
+	}
+	defer log.Close()
+	request := agent.Request{
+		Dir: p.Repo.Root, Flow: p.run.Flow, Slug: p.feature.Slug, Stages: s.names, Attempt: s.attempts + 1,
+		System: prompt.System(), Prompt: string(text), Model: choice.Model,
+		Edits: s.edits && task != "rating", Commands: p.commands(),
+		Env: p.ws.Env(v), EndMark: p.ws.EndMark(v), Log: log,
+		Activity: func(text string) { p.tell(s, run.Activity, text) },
+	}
+	if task == "rating" {
+		request.Attempt = s.attempts
+	}
+	if budget := p.budget(); budget > 0 {
+		request.BudgetUSD = budget - p.ledger.spent()
+	}
+	timeout := cmp.Or(p.opts.Timeout, p.Config.Agents.Timeout)
+	ctx, cancel := context.WithTimeoutCause(p.ctx, timeout, errTimedOut)
+	defer cancel()
+
+	if err := p.ws.Admit(v); err != nil {
+		return out, err
+	}
+	out.Reply, err = player.Call(ctx, request)
+	if out.Usage == nil && p.ledger.stages[s.name()].Tokens == nil {
+		out.Usage, _ = agent.SuppliedUsage(p.Repo.Root, s.names...) // on an error it stays unknown
+	}
+	out.Cost = p.price(out.Usage)
+	if errors.Is(err, errTimedOut) {
+		out.TimedOut = timeout.String()
+	} else if err != nil && !errors.As(err, &out.Failure) {
+		return out, err
+	}
+	return out, os.WriteFile(p.run.Path("calls", v.Name+".reply.md"), []byte(out.Text), 0o600)
+}
+
+// commands are what Codey's shell may run.
+func (p *pipeline) commands() []string {
+	return appendNew(p.proof.suite.Commands(), p.Config.Agents.Allow...)
+}
+
+// relay passes a persona's question to the user, and the answer to its next call.
+func (p *pipeline) relay(s *stage, question string) error {
+	question = excerpt(question, 30)
+	answer, err := p.ask(run.Question{Kind: "agent", Text: title(s.persona) + " asks: " + question})
+	s.guidance = append(s.guidance, "You asked: "+question+"\nThe answer: "+answer.Text)
+	return cmp.Or(err, errAgain)
+}
+
+// directives returns the paragraphs of prose that start with a word and a colon, less that word.
+func directives(prose, word string) (found []string) {
+	start := regexp.MustCompile("(?m)^[ \t>*_`-]*" + word + "[*_]*:[*_ \t]*")
+	for _, rest := range start.Split(strings.ReplaceAll(prose, "\r\n", "\n"), -1)[1:] {
+		paragraph, _, _ := strings.Cut(rest, "\n\n")
+		found = append(found, strings.Trim(paragraph, " \t\n`"))
+	}
+	return found
+}

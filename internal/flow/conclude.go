@@ -1,0 +1,231 @@
+package flow
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"murmur8/internal/git"
+	"murmur8/internal/proof"
+	"murmur8/internal/run"
+	"murmur8/internal/workspace"
+)
+
+// PatchFile, in a run's folder, holds the full diff that the waiting question is about.
+const PatchFile = "question.diff"
+
+// conclude writes the evidence and, with the user's consent, commits.
+func (p *pipeline) conclude() error {
+	p.run.Stage = "commit"
+	if err := p.catchUp(); err != nil || p.isStale(nil) {
+		return cmp.Or(err, errAgain)
+	}
+	parcel, err := p.pack()
+	if err != nil {
+		return err
+	}
+	commits := !p.opts.NoCommit
+	if commits {
+		if commits, err = p.askAboutShared(parcel.Shared); err != nil {
+			return err
+		}
+	}
+	evidence := p.evidence(parcel)
+	if commits {
+		limit, err := p.proveAlone(parcel)
+		if err != nil {
+			return err
+		}
+		evidence.Limits = appendNew(evidence.Limits, limit...)
+	}
+	if p.isStale(nil) {
+		return errAgain
+	}
+	if err := p.writeEvidence(&evidence); err != nil {
+		return err
+	}
+	p.ledger.summary = evidence.Summary()
+	if deleted := p.unplannedDeletions(parcel); len(deleted) > 0 {
+		p.say(run.Warning, "Codey deleted files that his plan does not mention: %s", proof.Sample(deleted))
+	}
+	if !commits {
+		return nil
+	}
+	if err := p.preview(evidence); err != nil || p.isStale(nil) {
+		return cmp.Or(err, errAgain)
+	}
+	return p.commit(evidence)
+}
+
+func (p *pipeline) pack() (workspace.Parcel, error) {
+	return run.Step(p.run, "pack", func() (workspace.Parcel, error) {
+		belongs := func(name string) bool {
+			return p.feature.IsDocument(name) || slices.Contains(p.proof.files, name) && p.ws.Owner(name) == ""
+		}
+		isIgnored := func(name string) bool {
+			return slices.ContainsFunc(p.setup.Ignored, func(dir string) bool { return strings.HasPrefix(name, dir) })
+		}
+		return p.ws.Pack(belongs, isIgnored)
+	})
+}
+
+func (p *pipeline) askAboutShared(shared []string) (commits bool, err error) {
+	shared = slices.DeleteFunc(shared, func(name string) bool { return slices.Contains(p.consented, name) })
+	if len(shared) == 0 {
+		return true, nil
+	}
+	answer, err := p.ask(run.Question{Kind: "your-files", Choices: []string{"include", "no-commit", "abort"}, Text: fmt.Sprintf(
+		"The feature changes files that already held uncommitted work of yours: %s.\nInclude commits that work with the feature. No-commit leaves everything in the working tree for you to commit.", proof.Sample(shared))})
+	if answer.Text == "include" {
+		p.consented = append(p.consented, shared...)
+	}
+	return answer.Text == "include", err
+}
+
+// proveAlone runs the feature's tests on just what will be committed, if the
+// tree holds anything else that they could have leant on.
+func (p *pipeline) proveAlone(parcel workspace.Parcel) (limits []string, err error) {
+	left := slices.DeleteFunc(slices.Clone(parcel.Left), func(name string) bool {
+		return isScaffold(name) || path.Ext(name) == ".md" || path.Base(name) == ".gitignore"
+	})
+	type result struct{ LeansOn, Problems []string }
+	r, err := run.Step(p.run, "alone", func() (r result, err error) {
+		written, untouched, err := p.ws.Unseen()
+		if r.LeansOn = append(left, written...); err != nil || len(r.LeansOn) == 0 {
+			return r, err
+		}
+		if err := p.checkpoint(); err != nil {
+			return r, err
+		}
+		p.say(run.Activity, "testing the commit by itself")
+		return r, p.ws.InScratch(parcel.Tree, untouched, func(root string) error {
+			report, err := p.proof.suite.Run(p.ctx, root, p.proof.files)
+			if r.Problems = p.proof.Own(report, nil).Problems; err != nil {
+				r.Problems = []string{err.Error()}
+			}
+			return p.checkpoint()
+		})
+	})
+	if err != nil || len(r.Problems) == 0 {
+		return nil, err
+	}
+	files := proof.Sample(r.LeansOn)
+	text := fmt.Sprintf("The tests pass here, but not on the commit by itself. It would lack these uncommitted or ignored files: %s.\n%s", files, strings.Join(r.Problems, "\n"))
+	answer, err := p.ask(run.Question{Kind: "alone", Choices: []string{"recheck", "retry", "accept", "abort"},
+		Text: text + "\nCommit what is yours and recheck, or retry to send this back to Codey. If you accept it, the evidence will say so."})
+	switch {
+	case err != nil:
+		return nil, err
+	case answer.Text == "accept":
+		return []string{"The tests pass only with files that are not in this commit, as the user accepted: " + files + "."}, nil
+	case answer.Text == "retry":
+		p.reopen(p.codey, text+"\nThe feature must not depend on them.")
+	}
+	return nil, errAgain
+}
+
+func (p *pipeline) unplannedDeletions(parcel workspace.Parcel) (deleted []string) {
+	for _, c := range parcel.Changes {
+		if !c.New.Exists() && p.ws.Owner(c.Path()) == "codey" && !slices.Contains(p.plan, c.Path()) {
+			deleted = append(deleted, c.Path())
+		}
+	}
+	return deleted
+}
+
+func (p *pipeline) evidence(parcel workspace.Parcel) proof.Evidence {
+	e := proof.Evidence{
+		Slug: p.feature.Slug, RunID: p.run.ID, FeatureID: p.setup.FeatureID, Command: p.proof.suite.Command,
+		Mappings: p.proof.mappings, Baseline: p.proof.Baseline, Verdict: p.proof.verdict,
+	}
+	limit := func(lead string, items ...string) {
+		if len(items) > 0 && items[0] != "" {
+			e.Limits = append(e.Limits, lead+": "+proof.Sample(items)+".")
+		}
+	}
+	limit("Cass was skipped, so the criteria are the spec's rules", p.spec.SkipsStories)
+	limit("The earlier stages were checked but not run, as the run started from", p.opts.FromStage)
+	limit("Changed with the user's approval, after which red was shown", p.proof.Rewritten...)
+	limit("Edited by the user after the lock, after which red was shown again", p.proof.userEdited...)
+	limit("Code that reaches into the test run, as the user accepted", p.proof.accepted...)
+	limit("Deleted, though the plan does not mention it", p.unplannedDeletions(parcel)...)
+	return e
+}
+
+func (p *pipeline) writeEvidence(e *proof.Evidence) error {
+	_, err := p.ws.Apply("evidence", []string{p.feature.Evidence()}, func() error {
+		e.Digests = map[string]string{}
+		for _, file := range append(p.documents(), p.proof.files...) {
+			data, err := os.ReadFile(p.Repo.Abs(file))
+			if err != nil {
+				return err
+			}
+			e.Digests[file] = proof.Digest(data)
+		}
+		text, err := e.Render()
+		if err != nil {
+			return err
+		}
+		return p.ws.Write(p.feature.Evidence(), []byte(text))
+	})
+	return err
+}
+
+// offerPatch stores the diff that the next question is about. Call it inside a step.
+func (p *pipeline) offerPatch(from, to git.Tree) (string, error) {
+	patch, err := p.Repo.Patch(from, to)
+	if err != nil {
+		return "", err
+	}
+	return patch, os.WriteFile(p.run.Path(PatchFile), []byte(patch+"\n"), 0o600)
+}
+
+func (p *pipeline) preview(e proof.Evidence) error {
+	if p.opts.NoDiffPreview || p.opts.Yes {
+		return nil
+	}
+	parcel, err := p.pack()
+	if err != nil {
+		return err
+	}
+	if err := p.run.Do("patch", func() error {
+		_, err := p.offerPatch(parcel.Tip.Tree, parcel.Tree)
+		return err
+	}); err != nil {
+		return err
+	}
+	lines := []string{e.Summary() + ". Ready to commit to " + p.ws.Base.Branch() + ":"}
+	unplanned := p.unplannedDeletions(parcel)
+	for _, mark := range []string{"+", "~", "-"} {
+		var group []string
+		for _, c := range parcel.Changes {
+			if changeMark(c) != mark {
+				continue
+			}
+			if line := "  " + mark + " " + c.Path(); slices.Contains(unplanned, c.Path()) {
+				group = slices.Insert(group, 0, line+"   DELETED, AND NOT IN THE PLAN")
+			} else {
+				group = append(group, line)
+			}
+		}
+		if len(group) > 0 {
+			lines = append(lines, excerpt(strings.Join(group, "\n"), 20))
+		}
+	}
+	lines = append(lines, e.Weaknesses()...)
+	_, err = p.ask(run.Question{Kind: "commit", Text: strings.Join(lines, "\n"), Choices: []string{"commit", "abort"}, HasPatch: true, Routine: true})
+	return err
+}
+
+func changeMark(c git.Change) string {
+	switch {
+	case !c.Old.Exists():
+		return "+"
+	case !c.New.Exists():
+		return "-"
+	}
+	return "~"
+}

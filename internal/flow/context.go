@@ -1,0 +1,133 @@
+package flow
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"murmur8/internal/blueprint"
+	"murmur8/internal/prompt"
+	"murmur8/internal/scaffold"
+	"murmur8/internal/testrun"
+	"murmur8/internal/workspace"
+)
+
+// The functions here read the disk, so they run inside steps.
+
+func (p *pipeline) buildPrompt(s *stage, name string) (string, error) {
+	files, err := p.ws.Files()
+	if err != nil {
+		return "", err
+	}
+	task := prompt.Task{
+		Name: name, Persona: s.persona, Stages: s.names, Feature: p.feature, Today: time.Now().Format(time.DateOnly),
+		Guidance: s.guidance, Problem: s.problem, Strategy: s.strategy, Review: p.review(s, name),
+	}
+	task.Stack, task.Budget = p.describeStack(), prompt.DefaultBudget
+	task.Files = slices.DeleteFunc(files, func(file string) bool { return isScaffold(file) || p.feature.IsDocument(file) })
+	for _, dir := range []string{strings.Repeat("../", strings.Count(p.Repo.Prefix, "/")), ""} {
+		task.Instructions = append(task.Instructions, dir+"AGENTS.md", dir+"CLAUDE.md", dir+".claude/CLAUDE.md")
+	}
+	s.task(&task)
+
+	if s.persona != "alex" && (p.opts.BusinessContext || p.spec.CitesContext) {
+		task.Wanted = append(task.Wanted, p.businessContext()...)
+	}
+	switch s.strategy {
+	case "simplify-prompt":
+		task.Budget = 0
+	case "add-context":
+		task.Budget *= 2
+		task.Wanted = slices.Concat(task.Wanted, []string{blueprint.SystemSpec}, p.documents(), p.namedCode(task.Files))
+	}
+	// Its own earlier work, which a retry changes rather than writes again.
+	task.Required = append(task.Required, slices.DeleteFunc(p.documents(), func(file string) bool { return !s.lane(file) })...)
+	task.Wanted = append(p.ws.Claimed(s.persona), task.Wanted...)
+	if name == "rating" {
+		task.Problem, task.Wanted, task.Code = "", nil, nil
+	}
+	return prompt.Build(p.Repo.Root, task)
+}
+
+func isScaffold(file string) bool {
+	top, _, _ := strings.Cut(file, "/")
+	return top == ".blueprint" || top == blueprint.BusinessContext || top == ".claude" || workspace.IsPrivate(file)
+}
+
+func (p *pipeline) describeStack() string {
+	stack := p.Config.Stack
+	if stack.Language == "" {
+		stack, _ = testrun.Detect(p.Repo.Root)
+	}
+	parts := appendNew(nil, slices.Concat([]string{stack.Language, stack.Runtime, stack.PackageManager}, stack.Frameworks, []string{stack.Linter}, stack.Tools)...)
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+	return strings.TrimPrefix(strings.Join(parts, ", ")+". Tests run with `"+p.proof.suite.Command+"`.", ". ")
+}
+
+// filesUnder lists the files in and below a project folder, less hidden ones.
+func (p *Project) filesUnder(dir string) (files []string) {
+	_ = fs.WalkDir(os.DirFS(p.Repo.Root), dir, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() && !strings.HasPrefix(entry.Name(), ".") {
+			files = append(files, name)
+		}
+		return nil
+	})
+	return files
+}
+
+// documents lists what the personas have written for the feature.
+func (p *pipeline) documents() []string {
+	files := slices.Concat(p.filesUnder(p.feature.Dir()), p.filesUnder(path.Dir(p.feature.TestSpec())))
+	return slices.DeleteFunc(files, func(file string) bool { return file == p.feature.Evidence() || path.Ext(file) != ".md" })
+}
+
+func (p *pipeline) storyFiles() []string {
+	return slices.DeleteFunc(p.documents(), func(file string) bool { return !p.feature.IsStory(file) })
+}
+
+func (p *pipeline) businessContext() []string {
+	return slices.DeleteFunc(p.filesUnder(blueprint.BusinessContext), func(file string) bool {
+		data, _ := os.ReadFile(p.Repo.Abs(file))
+		return scaffold.IsUntouchedContext(data)
+	})
+}
+
+func code(files []string) []string {
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !testrun.IsSource(file) })
+}
+
+// namedCode lists the source files that the plan and the handoffs point to,
+// then those that sit beside the feature's tests.
+func (p *pipeline) namedCode(files []string) []string {
+	named := slices.Clone(p.plan)
+	for _, persona := range []string{"nigel", "cass", "alex"} {
+		text, _ := p.read(p.feature.Handoff(persona))
+		handoff, _ := blueprint.ParseHandoff(text) // it was checked at its stage
+		named = append(named, handoff.Paths...)
+	}
+	sources := code(files)
+	named = slices.DeleteFunc(named, func(name string) bool { return !slices.Contains(sources, name) })
+	for _, test := range p.proof.files {
+		beside, _ := workspace.Partition(sources, func(file string) bool { return path.Dir(file) == path.Dir(test) && !p.isTest(file) })
+		if len(beside) <= 8 {
+			named = append(named, beside...)
+		}
+	}
+	return named
+}
+
+// shapeOf reads a document and says what is wrong with it, if anything.
+func shapeOf[T any](p *pipeline, problems *[]string, file string, parse func(text string) (T, error)) T {
+	text, found := p.read(file)
+	result, err := parse(text)
+	switch {
+	case !found || strings.TrimSpace(text) == "":
+		*problems = append(*problems, file+" is missing.")
+	case err != nil:
+		*problems = append(*problems, file+": "+err.Error())
+	}
+	return result
+}

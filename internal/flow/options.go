@@ -1,0 +1,54 @@
+package flow
+
+import (
+	"cmp"
+	"time"
+
+	"murmur8/internal/config"
+)
+
+// StageNames are the pipeline's stages, in order.
+var StageNames = []string{"alex", "cass", "nigel-spec", "nigel-tests", "codey-plan", "codey-implement"}
+
+// PausePoints are the values of --pause-after.
+var PausePoints = []string{"alex", "cass", "nigel", "codey-plan"}
+
+// Options are the flags that a run began with. They are stored in its journal.
+type Options struct {
+	Request    string `json:"request,omitempty"`
+	PauseAfter string `json:"pauseAfter,omitempty"`
+	FromStage  string `json:"fromStage,omitempty"`
+
+	Yes             bool `json:"yes,omitempty"`
+	NoCommit        bool `json:"noCommit,omitempty"`
+	NoDiffPreview   bool `json:"noDiffPreview,omitempty"`
+	NoFeedback      bool `json:"noFeedback,omitempty"`
+	NoHistory       bool `json:"noHistory,omitempty"`
+	NoValidate      bool `json:"noValidate,omitempty"`
+	WithStories     bool `json:"withStories,omitempty"`
+	SkipStories     bool `json:"skipStories,omitempty"`
+	BusinessContext bool `json:"businessContext,omitempty"`
+
+	Limits
+}
+
+// Limits are the options that may change when a run is resumed, as no
+// decision of the flow depends on them.
+type Limits struct {
+	Agent   string        `json:"agent,omitempty"`
+	Model   string        `json:"model,omitempty"`
+	Timeout time.Duration `json:"timeout,omitempty"`
+	Budget  float64       `json:"budget,omitempty"`
+}
+
+// Over returns these limits, with those that are not set taken from older.
+func (l Limits) Over(older Limits) Limits {
+	return Limits{cmp.Or(l.Agent, older.Agent), cmp.Or(l.Model, older.Model), cmp.Or(l.Timeout, older.Timeout), cmp.Or(l.Budget, older.Budget)}
+}
+
+// choice is who plays a persona: the flags first, then the configuration.
+func (l Limits) choice(cfg config.Agents, persona string) config.Choice {
+	choice := cfg.For(persona)
+	choice.Agent, choice.Model = cmp.Or(l.Agent, choice.Agent), cmp.Or(l.Model, choice.Model)
+	return choice
+}

@@ -1,0 +1,97 @@
+package flow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"murmur8/internal/agent"
+	"murmur8/internal/blueprint"
+	"murmur8/internal/config"
+	"murmur8/internal/proof"
+	"murmur8/internal/testrun"
+)
+
+// An Outline is what a run would do.
+type Outline struct {
+	Slug        string `json:"slug"`
+	Branch      string `json:"branch"`
+	TestCommand string `json:"testCommand"`
+	Calls       []Call `json:"calls"`
+}
+
+// A Call is one planned agent call.
+type Call struct {
+	Persona string   `json:"persona"`
+	Stages  []string `json:"stages"`
+	Agent   string   `json:"agent"`
+	Model   string   `json:"model,omitempty"`
+}
+
+// Preflight finds what would stop a run, before any model is paid for.
+// It changes nothing.
+func Preflight(ctx context.Context, project Project, feature blueprint.Feature, opts Options) (Outline, error) {
+	if _, err := os.Stat(project.Repo.Abs(".blueprint")); err != nil {
+		return Outline{}, errors.New("this project is not set up yet. Run `murmur8 init` in its top folder")
+	}
+	if err := project.checkInputs(feature, opts); err != nil {
+		return Outline{}, err
+	}
+	head, err := project.Repo.Head()
+	if err != nil {
+		return Outline{}, err
+	}
+	suite, err := testrun.Resolve(project.Repo.Root, project.Config.Stack)
+	problems := []error{err}
+	if !opts.NoValidate && !opts.NoCommit {
+		problems = append(problems, project.Repo.CheckReady())
+	}
+
+	outline := Outline{Slug: feature.Slug, Branch: head.Branch(), TestCommand: suite.Command}
+	checked := map[config.Choice]bool{}
+	for _, name := range StageNames[max(0, slices.Index(StageNames, opts.FromStage)):] {
+		persona, _, _ := strings.Cut(name, "-")
+		if persona == "cass" && opts.SkipStories && !opts.WithStories {
+			continue
+		}
+		if last := len(outline.Calls) - 1; last >= 0 && outline.Calls[last].Persona == persona && outline.Calls[last].Stages[0] != opts.PauseAfter {
+			outline.Calls[last].Stages = append(outline.Calls[last].Stages, name)
+			continue
+		}
+		choice := opts.choice(project.Config.Agents, persona)
+		outline.Calls = append(outline.Calls, Call{persona, []string{name}, cmp.Or(choice.Agent, agent.Default()), choice.Model})
+		if choice.Model = ""; !checked[choice] {
+			checked[choice] = true
+			player, err := agent.New(choice.Agent, choice.Command)
+			if err == nil && !opts.NoValidate {
+				err = player.Check(ctx)
+			}
+			problems = append(problems, err)
+		}
+	}
+	return outline, errors.Join(problems...)
+}
+
+func (p Project) checkInputs(feature blueprint.Feature, opts Options) error {
+	evidence, isBuilt := p.read(feature.Evidence())
+	if err := proof.CheckEvidenceVersion(feature.Evidence(), evidence); err != nil {
+		return err
+	}
+	if isBuilt && opts.FromStage == "" {
+		return fmt.Errorf("%s has been built already: see %s. To run it again, say where from, as in --from-stage alex", feature.Slug, feature.Evidence())
+	}
+	if _, hasSpec := p.read(feature.Spec()); !hasSpec && opts.Request == "" {
+		return fmt.Errorf("%s has no spec yet. Say what to build with --describe \"...\" or --from FILE, or write %s", feature.Slug, feature.Spec())
+	}
+	from := slices.Index(StageNames, opts.FromStage)
+	for _, need := range []struct{ stage, file string }{{"alex", feature.Spec()}, {"nigel-spec", feature.TestSpec()}, {"codey-plan", feature.Plan()}} {
+		if _, found := p.read(need.file); !found && from > slices.Index(StageNames, need.stage) {
+			return fmt.Errorf("--from-stage %s needs %s, which is missing. Use --from-stage %s", opts.FromStage, need.file, need.stage)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,199 @@
+package flow
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"murmur8/internal/agent"
+	"murmur8/internal/git"
+	"murmur8/internal/proof"
+	"murmur8/internal/run"
+	"murmur8/internal/workspace"
+)
+
+// screen sorts what changed during a visit. Changes in the stage's lane are
+// kept, those to locked files are undone, and the user decides about the rest,
+// as they could be the user's own.
+func (p *pipeline) screen(s *stage, v workspace.Visit) (d delivery, err error) {
+	after, err := p.ws.EndVisit(v)
+	if err != nil {
+		return d, err
+	}
+	d.before = v.Tree
+	who := title(s.persona)
+	if after.Repaired != "" {
+		p.say(run.Warning, "%s committed or switched branch. %s is back as it was, and the changes are checked as usual. The commit is saved as %s", who, v.Head.Branch(), after.Repaired)
+	}
+	if len(after.Controls) > 0 {
+		p.say(run.Warning, "Undid changes to %s, which no agent may touch", proof.Sample(after.Controls))
+		d.problems = append(d.problems, "You changed "+proof.Sample(after.Controls)+". That is not allowed, and it has been undone.")
+	}
+	notAgents := after.Late
+	if isUsers, err := p.askAboutMove(s, v, after); err != nil {
+		return d, err
+	} else if isUsers {
+		notAgents = append(notAgents, after.Carried...)
+	}
+
+	changes, err := p.enforceLock(s, after.Changes, &d)
+	if err != nil {
+		return d, err
+	}
+	users, changes := workspace.Partition(changes, func(c git.Change) bool { return slices.Contains(notAgents, c.Path()) })
+	p.ws.Edited(users)
+	kept, strays := workspace.Partition(changes, func(c git.Change) bool {
+		// Putting a file of the user's back to its committed state is no way to build a feature.
+		wipes := slices.Contains(v.Dirty, git.Change{Old: c.New, New: c.Old})
+		return s.lane(c.Path()) && !wipes
+	})
+	if err := p.keep(s, kept, &d); err != nil || len(strays) == 0 {
+		return d, err
+	}
+	return d, p.askAboutStrays(s, strays, &d)
+}
+
+// askAboutMove reports whether HEAD was moved by the user. If the move took in
+// work of the run's, only the user can say.
+func (p *pipeline) askAboutMove(s *stage, v workspace.Visit, after workspace.Aftermath) (isUsers bool, err error) {
+	changed := workspace.Paths(after.Changes)
+	touched, _ := workspace.Partition(after.Carried, func(name string) bool {
+		return p.ws.Owner(name) != "" || slices.Contains(changed, name) && !slices.Contains(after.Late, name)
+	})
+	if len(touched) == 0 {
+		return true, nil
+	}
+	answer, err := p.askOnly(run.Question{Kind: "moved", Choices: []string{"keep", "undo", "abort"}, Text: fmt.Sprintf(
+		"While %s worked, HEAD moved from %s (%s) to %s (%s), which changes %s.\nIf that was you, keep it. If it was the agent, undo it: the files stay and are checked.",
+		title(s.persona), v.Head.Branch(), v.Head.Commit.Short(), after.Head.Branch(), after.Head.Commit.Short(), proof.Sample(touched))})
+	if err != nil || answer.Text == "keep" {
+		return true, err
+	}
+	ref, err := p.ws.UndoMove(v)
+	p.say(run.Note, "%s is back as it was. The commit is saved as %s", v.Head.Branch(), ref)
+	return false, err
+}
+
+func (p *pipeline) askAboutStrays(s *stage, strays []git.Change, d *delivery) error {
+	who := title(s.persona)
+	answer, err := p.ask(run.Question{Kind: "stray", Choices: []string{"keep", "undo", "abort"}, Text: fmt.Sprintf(
+		"These changed while %s worked, and are not %[1]s's to change: %s.\nIf that was you, keep them: they stay yours and are not committed. If it was the agent, undo them.", who, list(strays))})
+	if err != nil {
+		// An abort must not leave the user's earlier work to a snapshot that will be pruned.
+		if err == errAborted { //nolint:errorlint // it comes straight from ask
+			ref, _ := p.ws.Keep(string(d.before))
+			p.say(run.Note, "The files as they were before %s worked are saved as %s", who, ref)
+		}
+		return err
+	}
+	if answer.Text == "keep" {
+		p.ws.Edited(strays)
+		return nil
+	}
+	d.problems = append(d.problems, "You changed files that are not yours to change, and that has been undone: "+list(strays)+".")
+	return p.setAside(strays, "changes outside "+who+"'s lane")
+}
+
+// enforceLock undoes changes to locked files, and returns the others.
+func (p *pipeline) enforceLock(s *stage, changes []git.Change, d *delivery) ([]git.Change, error) {
+	if s.persona != "codey" {
+		return changes, nil
+	}
+	steered, err := p.steeringChanges(changes)
+	if err != nil {
+		return nil, err
+	}
+	locked, rest := workspace.Partition(changes, func(c git.Change) bool { return p.isLocked(c.Path()) || slices.Contains(steered, c.Path()) })
+	if len(locked) > 0 {
+		d.problems = append(d.problems, "You changed locked files, and that has been undone: "+list(locked)+
+			".\nTests, the feature's documents and whatever steers the test runner are fixed. If a test is wrong, dispute it.")
+	}
+	return rest, p.setAside(locked, "changes to locked files")
+}
+
+// keep makes changes the stage's own. Uncommitted work that they overwrite is saved first.
+func (p *pipeline) keep(s *stage, changes []git.Change, d *delivery) error {
+	overwritten, _ := workspace.Partition(changes, func(c git.Change) bool { return p.ws.IsUsersWork(c.Path()) })
+	if len(overwritten) > 0 {
+		ref, err := p.ws.Keep(string(d.before))
+		if err != nil {
+			return err
+		}
+		p.say(run.Note, "%s changed files that held uncommitted work of yours: %s. Your version is saved as %s", title(s.persona), list(overwritten), ref)
+	}
+	p.ws.Claim(s.persona, changes)
+	s.unfinished, d.changes = append(s.unfinished, changes...), append(d.changes, changes...)
+	return nil
+}
+
+// deliver writes those files of a reply that the stage may write.
+func (p *pipeline) deliver(s *stage, files []agent.File, d *delivery) error {
+	if len(files) == 0 {
+		return nil
+	}
+	type vetting struct {
+		Paths   []string // for each file; empty if it is refused
+		Refused []string
+	}
+	vetted, err := run.Step(p.run, "vet", func() (v vetting, err error) {
+		for _, file := range files {
+			name, refusal := p.vet(s, file)
+			if v.Paths = append(v.Paths, name); refusal != "" {
+				v.Refused = append(v.Refused, fmt.Sprintf("%q was not written: %s.", file.Path, refusal))
+			}
+		}
+		ignored, err := p.Repo.Ignored(slices.DeleteFunc(slices.Clone(v.Paths), func(name string) bool { return name == "" || p.isDocument(name) })...)
+		for i, name := range v.Paths {
+			if slices.Contains(ignored, name) {
+				v.Paths[i], v.Refused = "", append(v.Refused, fmt.Sprintf("%q was not written: git ignores it, so it could not be committed.", name))
+			}
+		}
+		return v, err
+	})
+	if err != nil {
+		return err
+	}
+	d.problems = append(d.problems, vetted.Refused...)
+	changes, err := p.ws.Apply("deliver", vetted.Paths, func() error {
+		for i, name := range vetted.Paths {
+			if err := p.write(s, name, files[i].Content); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		changes, err = p.enforceLock(s, changes, d)
+	}
+	if err != nil {
+		return err
+	}
+	return p.keep(s, changes, d)
+}
+
+func (p *pipeline) vet(s *stage, file agent.File) (name, refusal string) {
+	name, err := p.ws.Resolve(file.Path)
+	if err != nil {
+		return "", err.Error()
+	}
+	_, missing := os.Lstat(p.Repo.Abs(name))
+	switch {
+	case s.lane(name), missing != nil && s.mayAdd != nil && s.mayAdd(name):
+		return name, ""
+	case s.persona == "codey" && p.isLocked(name):
+		return "", "it is locked. If a test is wrong, dispute it"
+	}
+	return "", "it is not among the files that " + title(s.persona) + " may write"
+}
+
+func (p *pipeline) write(s *stage, name, content string) error {
+	switch {
+	case name == "":
+		return nil
+	case strings.TrimSpace(content) == "" && p.ws.Owner(name) == s.persona && path.Base(name) != "__init__.py":
+		return os.RemoveAll(p.Repo.Abs(name))
+	}
+	return p.ws.Write(name, []byte(content))
+}

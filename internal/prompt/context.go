@@ -1,0 +1,133 @@
+package prompt
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"murmur8/internal/blueprint"
+)
+
+// Budgets, in bytes.
+const (
+	// DefaultBudget is for the files that are shown only if they fit.
+	DefaultBudget = 80_000
+	// smallProject is the size up to which showing all the code costs less than a round of reading.
+	smallProject = 24_000
+	mapBudget    = 8_000
+)
+
+// Context names the files that a prompt shows.
+type Context struct {
+	Stack        string   // one line on the language and tools
+	Files        []string // every file of the project
+	Instructions []string // always shown whole, if they exist
+	Required     []string // likewise
+	Wanted       []string // shown in this order while Budget lasts; the rest are named
+	Code         []string // shown only if all of it is small
+	Budget       int
+}
+
+type file struct{ Path, Content string }
+
+type shown struct {
+	Instructions, Inputs []file
+	Omitted              []string
+	Map                  string
+}
+
+func (c Context) gather(root string) shown {
+	view := shown{Map: fileMap(c.Files)}
+	for _, name := range c.Instructions {
+		// CLAUDE.md is often a link to AGENTS.md, or a copy.
+		if f, ok := read(root, name); ok && !slices.ContainsFunc(view.Instructions, func(seen file) bool { return seen.Content == f.Content }) {
+			view.Instructions = append(view.Instructions, f)
+		}
+	}
+
+	seen, budget := map[string]bool{}, int64(c.Budget)
+	wanted := c.Wanted
+	if c.Budget > 0 && fits(root, c.Code, smallProject) {
+		wanted = slices.Concat(wanted, c.Code)
+	}
+	for i, name := range slices.Concat(c.Required, wanted) {
+		info, err := os.Lstat(path.Join(root, name))
+		optional := i >= len(c.Required)
+		// A link could lead to a file that was never meant for a model.
+		if seen[name] || err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		seen[name] = true
+		if optional && info.Size() > budget {
+			view.Omitted = append(view.Omitted, name)
+		} else if f, ok := read(root, name); !ok {
+			view.Omitted = append(view.Omitted, name)
+		} else {
+			view.Inputs = append(view.Inputs, f)
+			if optional {
+				budget -= info.Size()
+			}
+		}
+	}
+	return view
+}
+
+// read returns a file if it is text.
+func read(root, name string) (file, bool) {
+	data, err := os.ReadFile(path.Join(root, name))
+	text := blueprint.Text(data)
+	isText := utf8.ValidString(text) && !strings.ContainsRune(text, 0)
+	return file{name, strings.TrimRight(text, "\n")}, err == nil && isText
+}
+
+func fits(root string, names []string, budget int64) bool {
+	for _, name := range names {
+		if info, err := os.Lstat(path.Join(root, name)); err == nil {
+			budget -= info.Size()
+		}
+		if budget < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// fileMap lists the files folder by folder or, for a large project, counts
+// them by folder, as deep as fits.
+func fileMap(files []string) string {
+	names := map[string][]string{}
+	for _, name := range files {
+		dir, base := path.Split(name)
+		names[dir] = append(names[dir], base)
+	}
+	list := func(folders map[string]string) string {
+		var lines []string
+		for _, dir := range slices.Sorted(maps.Keys(folders)) {
+			lines = append(lines, cmp.Or(dir, "./")+" "+folders[dir])
+		}
+		return strings.Join(lines, "\n")
+	}
+	folders := map[string]string{}
+	for dir, bases := range names {
+		folders[dir] = strings.Join(bases, ", ")
+	}
+	text := list(folders)
+	for depth := 4; len(text) > mapBudget && depth >= 0; depth-- {
+		counts := map[string]int{}
+		for dir, bases := range names {
+			parts := strings.SplitAfter(dir, "/")
+			counts[strings.Join(parts[:min(depth, len(parts))], "")] += len(bases)
+		}
+		clear(folders)
+		for dir, count := range counts {
+			folders[dir] = fmt.Sprintf("(%d files)", count)
+		}
+		text = list(folders)
+	}
+	return cmp.Or(text, "(none yet)")
+}

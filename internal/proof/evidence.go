@@ -1,0 +1,133 @@
+package proof
+
+import (
+	"crypto/sha256"
+	_ "embed" // for the template
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+	"unicode"
+
+	"murmur8/internal/blueprint"
+	"murmur8/internal/testrun"
+)
+
+// EvidenceVersion is the format of EVIDENCE.md.
+const EvidenceVersion = 1
+
+//go:embed evidence.tmpl
+var evidenceTemplate string
+
+// Evidence is what the engine saw for itself in one run.
+type Evidence struct {
+	Slug, RunID, FeatureID string
+	Command                string
+	Mappings               []blueprint.Mapping
+	Baseline               testrun.Report
+	Verdict                Verdict
+	Limits                 []string          // the run's own reasons why the proof is weaker
+	Digests                map[string]string // of the locked files, by path
+}
+
+type evidenceRow struct {
+	Criterion blueprint.Criterion
+	Claim
+}
+
+// Render writes EVIDENCE.md.
+func (e Evidence) Render() (string, error) {
+	var rows []evidenceRow
+	for _, m := range e.Mappings {
+		for _, claim := range e.claimsOf(m) {
+			rows = append(rows, evidenceRow{m.Criterion, claim})
+		}
+	}
+	page, err := template.New("").Funcs(template.FuncMap{"text": markdownText, "code": markdownCode}).Parse(evidenceTemplate)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	err = page.Execute(&text, map[string]any{"Version": EvidenceVersion, "E": e, "Rows": rows})
+	return text.String(), err
+}
+
+func (e Evidence) claimsOf(m blueprint.Mapping) []Claim {
+	return slices.DeleteFunc(slices.Clone(e.Verdict.Claims), func(c Claim) bool {
+		return !slices.ContainsFunc(m.Tests, func(row blueprint.Row) bool { return row.TestID == c.ID })
+	})
+}
+
+// Summary counts the criteria that went from red to green.
+func (e Evidence) Summary() string {
+	proven := 0
+	for _, m := range e.Mappings {
+		if CountRed(e.claimsOf(m)) > 0 {
+			proven++
+		}
+	}
+	return fmt.Sprintf("%d of %d criteria went from red to green", proven, len(e.Mappings))
+}
+
+// Weaknesses lists every way in which a check was weaker than it can be.
+func (e Evidence) Weaknesses() []string {
+	ids := func(matches func(Claim) bool) (ids []string) {
+		for _, c := range e.Verdict.Claims {
+			if matches(c) {
+				ids = append(ids, c.ID)
+			}
+		}
+		return ids
+	}
+	list := appendList(nil, "Red by a build failure, so never seen failing on running code", ids(func(c Claim) bool { return c.Before == NotBuilt }))
+	list = appendList(list, "Judged by the exit code only, as the command gave no result for each test", ids(func(c Claim) bool { return c.Before == ExitedBad || c.After == ExitedWell }))
+	list = appendList(list, "Guards of existing behaviour, which passed before the code too", ids(func(c Claim) bool { return c.Before == Guarded }))
+	list = appendList(list, "Flaky: failed once, then passed on the rerun", e.Verdict.Flaky)
+	list = appendList(list, "Already failing before the run, and not held against it", AlreadyFailing(e.Baseline))
+	return append(list, e.Limits...)
+}
+
+// AlreadyFailing names what was wrong at baseline.
+func AlreadyFailing(baseline testrun.Report) (failing []string) {
+	for _, test := range baseline.Tests {
+		if test.Status == testrun.Failed {
+			failing = append(failing, label(test))
+		}
+	}
+	for _, u := range baseline.Unbuilt {
+		failing = append(failing, u.Files...)
+	}
+	if baseline.ExitOnly && baseline.ExitCode != 0 {
+		failing = append(failing, "the test command")
+	}
+	return failing
+}
+
+// Digest identifies a file's content, whatever its line endings.
+func Digest(content []byte) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.ReplaceAll(string(content), "\r\n", "\n"))))
+}
+
+// CheckEvidenceVersion refuses evidence that a newer murmur8 wrote.
+func CheckEvidenceVersion(file, text string) error {
+	if match := regexp.MustCompile(`(?m)^evidenceVersion: *(\d+)`).FindStringSubmatch(text); match != nil {
+		if version, err := strconv.Atoi(match[1]); err != nil || version > EvidenceVersion {
+			return fmt.Errorf("%s is evidence of version %s, and this murmur8 reads up to version %d. Upgrade murmur8", file, match[1], EvidenceVersion)
+		}
+	}
+	return nil
+}
+
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+}
+
+func markdownText(text string) string {
+	return strings.NewReplacer(`\`, `\\`, "|", `\|`, "<", "&lt;", "[", `\[`, "`", "\\`", "*", `\*`).Replace(oneLine(text))
+}
+
+func markdownCode(text string) string {
+	return "`" + strings.NewReplacer("`", "'", "|", `\|`).Replace(oneLine(text)) + "`"
+}

@@ -1,0 +1,192 @@
+// Package proof judges test results: was each test red before the code, and is it green after?
+package proof
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"murmur8/internal/blueprint"
+	"murmur8/internal/testrun"
+)
+
+// An Outcome is what the engine saw a test do.
+type Outcome string
+
+// The outcomes, as the evidence words them.
+const (
+	Failed     Outcome = "failed"
+	NotBuilt   Outcome = "did not build"
+	ExitedBad  Outcome = "command failed"
+	Guarded    Outcome = "passed (guard)"
+	Passed     Outcome = "passed"
+	Flaky      Outcome = "passed on rerun"
+	ExitedWell Outcome = "command passed"
+)
+
+// A Claim is one test id of the test spec, and what has been seen of it.
+type Claim struct {
+	ID            string
+	Guard         bool     // it may pass before the code
+	Files         []string // the feature's test files that carry the id
+	Names         []string // the tests that the runner reported for it
+	Before, After Outcome
+}
+
+// Locate finds each row's id in the feature's test files, given by path.
+// It also returns the ids that are in none of them.
+func Locate(rows []blueprint.Row, sources map[string]string) (claims []Claim, missing []string) {
+	for _, row := range rows {
+		if i := slices.IndexFunc(claims, func(c Claim) bool { return c.ID == row.TestID }); i >= 0 {
+			claims[i].Guard = claims[i].Guard && row.Guard
+			continue
+		}
+		claim := Claim{ID: row.TestID, Guard: row.Guard}
+		for _, file := range slices.Sorted(maps.Keys(sources)) {
+			if carries(sources[file], row.TestID) {
+				claim.Files = append(claim.Files, file)
+			}
+		}
+		if claims = append(claims, claim); len(claim.Files) == 0 {
+			missing = append(missing, row.TestID)
+		}
+	}
+	return claims, missing
+}
+
+// carries looks for the id outside comments, as a comment is no test.
+func carries(source, id string) bool {
+	for line := range strings.Lines(source) {
+		if !isComment(line) && blueprint.MentionsID(line, id) {
+			return true
+		}
+	}
+	return false
+}
+
+func isComment(line string) bool {
+	line = strings.TrimSpace(line)
+	return slices.ContainsFunc([]string{"//", "# ", "/*", "* "}, func(mark string) bool { return strings.HasPrefix(line, mark) })
+}
+
+// results returns the claim's tests. Ids recur in every feature, so a test that
+// passed before the run counts only when there is no new one.
+func (c Claim) results(report testrun.Report, baseline map[string]testrun.Test) []testrun.Test {
+	var fresh, old []testrun.Test
+	for _, test := range report.Tests {
+		if test.File != "" && !slices.Contains(c.Files, test.File) || !blueprint.MentionsID(test.Name, c.ID) {
+			continue
+		}
+		if baseline[test.Key()].Status == testrun.Passed {
+			old = append(old, test)
+		} else {
+			fresh = append(fresh, test)
+		}
+	}
+	if len(fresh) == 0 && c.Guard {
+		return old
+	}
+	return fresh
+}
+
+func byKey(report testrun.Report) map[string]testrun.Test {
+	tests := make(map[string]testrun.Test, len(report.Tests))
+	for _, test := range report.Tests {
+		// Of two tests with one name, a pass must not hide a failure.
+		if tests[test.Key()].Status != testrun.Failed {
+			tests[test.Key()] = test
+		}
+	}
+	return tests
+}
+
+func having(status testrun.Status, tests []testrun.Test) bool {
+	return slices.ContainsFunc(tests, func(t testrun.Test) bool { return t.Status == status })
+}
+
+// Red judges the run before the code. It returns the claims with what was seen,
+// and what Nigel must put right.
+func Red(claims []Claim, baseline, report testrun.Report) ([]Claim, []string) {
+	claims, before := slices.Clone(claims), byKey(baseline)
+	var problems, unbuilt []string
+	for _, u := range report.Unbuilt {
+		isOurs := slices.ContainsFunc(claims, func(c Claim) bool { return overlap(c.Files, u.Files) })
+		if u.Fault && (isOurs || !wasUnbuilt(baseline, u)) {
+			problems = append(problems, fmt.Sprintf("%s cannot run, for a reason that the feature will not cure:\n%s", strings.Join(u.Files, ", "), u.Output))
+		}
+		unbuilt = append(unbuilt, u.Files...)
+	}
+	var passing, skipped, absent []string
+	for i, c := range claims {
+		tests := c.results(report, before)
+		claims[i].Names = names(tests)
+		switch {
+		case having(testrun.Skipped, tests):
+			skipped = append(skipped, c.ID)
+		case having(testrun.Failed, tests):
+			claims[i].Before = Failed
+		case overlap(c.Files, unbuilt):
+			claims[i].Before = NotBuilt
+		case report.ExitOnly && report.ExitCode != 0:
+			claims[i].Before = ExitedBad
+		case len(tests) == 0 && !report.ExitOnly:
+			absent = append(absent, c.ID)
+		case c.Guard:
+			claims[i].Before = Guarded
+		default:
+			passing = append(passing, c.ID)
+		}
+	}
+	problems = appendList(problems, "These tests pass although the feature does not exist, so they prove nothing. Each must call the real code. Mark one GUARD: only if its criterion is about behaviour that must not change", passing)
+	problems = appendList(problems, "These tests were skipped, which is not a failure", skipped)
+	problems = appendList(problems, "The runner reported no new test whose name has these ids", absent)
+	if len(absent) > 0 && report.Output != "" {
+		problems = append(problems, "The runner's output:\n"+report.Output)
+	}
+	return claims, problems
+}
+
+// CountRed is how many claims were seen not to pass before the code.
+func CountRed(claims []Claim) (red int) {
+	for _, c := range claims {
+		if c.Before != Guarded && c.Before != "" {
+			red++
+		}
+	}
+	return red
+}
+
+func wasUnbuilt(baseline testrun.Report, u testrun.Unbuilt) bool {
+	return slices.ContainsFunc(baseline.Unbuilt, func(old testrun.Unbuilt) bool {
+		return overlap(old.Files, u.Files) || len(old.Files)+len(u.Files) == 0
+	})
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(item string) bool { return slices.Contains(b, item) })
+}
+
+// appendList adds a problem that names items, if there are any.
+func appendList(problems []string, lead string, items []string) []string {
+	if len(items) == 0 {
+		return problems
+	}
+	return append(problems, lead+": "+Sample(items)+".")
+}
+
+// Sample joins the first few dozen items, and counts the rest.
+func Sample(items []string) string {
+	const most = 30
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
+}
+
+func names(tests []testrun.Test) (names []string) {
+	for _, test := range tests {
+		names = append(names, test.Name)
+	}
+	return names
+}

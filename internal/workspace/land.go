@@ -1,0 +1,107 @@
+package workspace
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"murmur8/internal/git"
+)
+
+// A Parcel is what a commit would hold, and what it would leave behind.
+type Parcel struct {
+	Tip     git.Head // the base branch as it stands now
+	Tree    git.Tree
+	Changes []git.Change
+	Shared  []string // in the commit, yet they held uncommitted work before the run touched them
+	Left    []string // the user's uncommitted files
+}
+
+// Pack gathers the run's changes, and the files that also matches, on top of
+// the base branch. It reads git, so call it inside a step.
+func (w *Workspace) Pack(also, except func(path string) bool) (p Parcel, err error) {
+	if p.Tip, err = w.repo.Tip(w.Base.Ref); err != nil {
+		return p, err
+	}
+	all, err := w.changes(p.Tip.Tree, w.Tree)
+	if err != nil {
+		return p, err
+	}
+	staged, err := w.repo.Staged(p.Tip.Tree)
+	if err != nil {
+		return p, err
+	}
+	var entries []git.Entry
+	for _, c := range all {
+		name := c.Path()
+		claim, claimed := w.claims[name]
+		if except(name) || !claimed && !also(name) {
+			p.Left = append(p.Left, name)
+			continue
+		}
+		p.Changes, entries = append(p.Changes, c), append(entries, c.New)
+		// A staged version that is nowhere else would be lost when the index is brought up to date.
+		onlyInIndex := slices.ContainsFunc(staged, func(s git.Change) bool { return s.Path() == name && s.New != c.New })
+		if !also(name) && (claim.original != c.Old || onlyInIndex) {
+			p.Shared = append(p.Shared, name)
+		}
+	}
+	p.Tree, err = w.repo.Graft(p.Tip.Tree, entries)
+	return p, err
+}
+
+// Unseen splits what git ignores into the entries that an agent wrote in, and
+// the rest. It reads the disk, so call it inside a step.
+func (w *Workspace) Unseen() (written, untouched []string, err error) {
+	entries, err := w.camera.Unseen()
+	written, untouched = Partition(entries, w.writtenByAgent)
+	return written, untouched, err
+}
+
+func (w *Workspace) writtenByAgent(entry string) (written bool) {
+	top := w.repo.Abs(entry)
+	if info, err := os.Stat(top); err == nil && info.IsDir() {
+		top += "/" // so that a link to a folder is followed
+	}
+	_ = filepath.WalkDir(top, func(file string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case d.IsDir() && w.isCache(d.Name()):
+			return fs.SkipDir
+		case !d.IsDir() && path.Ext(file) != ".log":
+			at := ChangedAt(file)
+			if written = slices.ContainsFunc(w.visits, func(v window) bool { return !at.Before(v.start) && !at.After(v.end) }); written {
+				return fs.SkipAll
+			}
+		}
+		return nil
+	})
+	return written
+}
+
+// isCache is true of folders that tools fill by themselves. Installed packages are not among them.
+func (w *Workspace) isCache(name string) bool {
+	isPackages := slices.Contains([]string{"node_modules", ".venv", "venv", ".pnpm", ".bin"}, name)
+	return !isPackages && (slices.Contains(w.camera.Skip, name) || strings.HasPrefix(name, ".vite") || strings.HasSuffix(name, "cache") || name == ".claude")
+}
+
+// InScratch lends a throwaway copy of tree, with links to the ignored entries in borrowed.
+func (w *Workspace) InScratch(tree git.Tree, borrowed []string, use func(root string) error) error {
+	dir, err := os.MkdirTemp("", "murmur8-scratch-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	root, err := w.repo.Export(tree, dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range borrowed {
+		// An entry inside one that is already linked needs no link of its own.
+		_ = os.Symlink(w.repo.Abs(entry), filepath.Join(root, entry))
+	}
+	return use(root)
+}

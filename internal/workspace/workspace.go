@@ -1,0 +1,269 @@
+// Package workspace follows a checkout through a run: which changes are the
+// run's, which are the user's, and how to take one back without losing it.
+// Everything that it learns goes through the run's journal.
+package workspace
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"murmur8/internal/git"
+	"murmur8/internal/run"
+)
+
+// stateFiles are written by murmur8 itself, at any moment. They are never part of a change.
+var stateFiles = []string{"pipeline-history.json", "implement-queue.json", "telemetry-failed.json", "*-config.json"}
+
+// A Workspace is the working tree as a run knows it.
+type Workspace struct {
+	Base     git.Head // where the run began, and where it lands
+	HooksDir string
+	Tree     git.Tree // as last seen
+	Head     git.Head // likewise
+	// OnEdit hears of changes that were not the run's doing.
+	OnEdit func(path string)
+
+	run       *run.Run
+	repo      *git.Repo
+	camera    *git.Camera
+	always    []string
+	claims    map[string]claim
+	litter    map[string]bool // left behind by the test runner
+	edited    map[string]bool
+	usersWork []string // uncommitted when the last visit began
+	visits    []window
+	saves     int
+}
+
+// A claim marks a file as changed by the run.
+type claim struct {
+	owner    string
+	original git.Entry
+}
+
+// Open takes the run's first snapshot. Folders named in caches are never looked
+// at, and documents under those in always are seen even if git ignores them.
+func Open(r *run.Run, repo *git.Repo, caches, always []string) (*Workspace, error) {
+	w := &Workspace{run: r, repo: repo, always: always, camera: repo.Camera(r.Path("index")), claims: map[string]claim{}, litter: map[string]bool{}, edited: map[string]bool{}}
+	w.camera.Skip = slices.Clone(caches)
+	for _, name := range stateFiles {
+		w.camera.Skip = append(w.camera.Skip, "**/.claude/"+name)
+	}
+	type start struct {
+		sight
+		HooksDir string
+	}
+	first, err := run.Step(r, "start", func() (first start, err error) {
+		if first.HooksDir, err = repo.HooksDir(); err != nil {
+			return first, err
+		}
+		if err := w.camera.Reset(); err != nil {
+			return first, err
+		}
+		first.sight, err = w.look()
+		return first, err
+	})
+	w.Base, w.Head, w.Tree, w.HooksDir = first.Head, first.Head, first.Tree, first.HooksDir
+	return w, err
+}
+
+// A sight is the checkout at one moment, and what has changed since the last.
+type sight struct {
+	Head    git.Head
+	Tree    git.Tree
+	Changes []git.Change
+}
+
+func (w *Workspace) look() (s sight, err error) {
+	if s.Head, err = w.repo.Head(); err != nil {
+		return s, err
+	}
+	if s.Tree, err = w.camera.Snapshot(w.always...); err != nil || s.Tree == w.Tree {
+		return s, err
+	}
+	if err := w.repo.SetRef(w.run.SnapshotRefs()+string(s.Tree), string(s.Tree)); err != nil || w.Tree == "" {
+		return s, err
+	}
+	s.Changes, err = w.changes(w.Tree, s.Tree)
+	return s, err
+}
+
+func (w *Workspace) changes(from, to git.Tree) ([]git.Change, error) {
+	changes, err := w.repo.Changes(from, to)
+	return slices.DeleteFunc(changes, func(c git.Change) bool { return w.litter[c.Path()] || isStateFile(c.Path()) }), err
+}
+
+func isStateFile(name string) bool {
+	return path.Base(path.Dir(name)) == ".claude" && slices.ContainsFunc(stateFiles, func(pattern string) bool {
+		matched, _ := path.Match(pattern, path.Base(name))
+		return matched
+	})
+}
+
+// Observe does act, if there is one, and returns all that has changed since the last look.
+func (w *Workspace) Observe(step string, act func() error) ([]git.Change, error) {
+	s, err := run.Step(w.run, step, func() (sight, error) {
+		if act != nil {
+			if err := act(); err != nil {
+				return sight{}, err
+			}
+		}
+		return w.look()
+	})
+	if err == nil {
+		w.Head, w.Tree = s.Head, s.Tree
+	}
+	return s.Changes, err
+}
+
+// Apply does act, which changes the given paths, and returns those changes.
+// Any others that it finds are the user's.
+func (w *Workspace) Apply(step string, paths []string, act func() error) ([]git.Change, error) {
+	changes, err := w.Observe(step, act)
+	intended, others := Partition(changes, func(c git.Change) bool { return slices.Contains(paths, c.Path()) })
+	w.Edited(others)
+	return intended, err
+}
+
+// Edited reports changes as the user's.
+func (w *Workspace) Edited(changes []git.Change) {
+	for _, c := range changes {
+		w.edited[c.Path()] = true
+		w.OnEdit(c.Path())
+	}
+}
+
+// WasEdited reports whether the user has changed a file during the run.
+func (w *Workspace) WasEdited(name string) bool { return w.edited[name] }
+
+// IsUsersWork reports whether a file holds uncommitted work that the run has not touched.
+func (w *Workspace) IsUsersWork(name string) bool {
+	return w.Owner(name) == "" && slices.Contains(w.usersWork, name)
+}
+
+// Away returns the name of the branch that is checked out, if its files are not
+// those of the branch where the run began.
+func (w *Workspace) Away() (string, error) {
+	return run.Step(w.run, "branch", func() (string, error) {
+		head, err := w.repo.Head()
+		if err != nil || head.Ref == w.Base.Ref {
+			return "", err
+		}
+		if tip, err := w.repo.Tip(w.Base.Ref); err != nil || tip.Tree == head.Tree {
+			return "", err
+		}
+		return head.Branch(), nil
+	})
+}
+
+// Keep saves a tree or commit under a ref that is never pruned, and returns the ref.
+func (w *Workspace) Keep(object string) (string, error) {
+	w.saves++
+	ref := w.savedRef(fmt.Sprint(w.saves))
+	return ref, w.run.Do("keep", func() error { return w.repo.SetRef(ref, object) })
+}
+
+func (w *Workspace) savedRef(name string) string {
+	id, _, _ := strings.Cut(w.run.ID, "-")
+	return "refs/murmur8/saved/" + id + "/" + name
+}
+
+// Restore puts these versions in place. What they replace is first saved under the returned ref.
+func (w *Workspace) Restore(entries []git.Entry) (string, error) {
+	w.saves++
+	ref := w.savedRef(fmt.Sprint(w.saves))
+	paths := make([]string, len(entries))
+	for i, e := range entries {
+		paths[i] = e.Path
+	}
+	_, err := w.Apply("restore", paths, func() error {
+		if err := w.repo.SetRef(ref, string(w.Tree)); err != nil {
+			return err
+		}
+		// Edits since the last look get a ref of their own, as this step may be a repeat.
+		now, err := w.camera.Snapshot(w.always...)
+		if err == nil && now != w.Tree {
+			err = w.repo.SetRef(ref+"-"+string(now[:8]), string(now))
+		}
+		if err != nil {
+			return err
+		}
+		return w.repo.Restore(entries)
+	})
+	return ref, err
+}
+
+// Undo takes changes back, and returns the ref that still holds them.
+func (w *Workspace) Undo(changes []git.Change) (string, error) {
+	entries := make([]git.Entry, len(changes))
+	for i, c := range changes {
+		entries[i] = c.Old
+	}
+	return w.Restore(entries)
+}
+
+// Claim makes changes the run's own, on behalf of owner.
+func (w *Workspace) Claim(owner string, changes []git.Change) {
+	for _, c := range changes {
+		if _, claimed := w.claims[c.Path()]; !claimed {
+			w.claims[c.Path()] = claim{owner, c.Old}
+		}
+	}
+}
+
+// Owner names who first changed a file in this run. It is empty if nobody did.
+func (w *Workspace) Owner(name string) string { return w.claims[name].owner }
+
+// Original is a file as it was before the run first changed it.
+func (w *Workspace) Original(name string) git.Entry { return w.claims[name].original }
+
+// Claimed names the files that owner was the first to change, in order.
+func (w *Workspace) Claimed(owner string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(w.claims)), func(name string) bool { return w.Owner(name) != owner })
+}
+
+// Work returns what owner has changed so far. It reads git, so call it inside a step.
+func (w *Workspace) Work(owner string) ([]git.Change, error) {
+	var originals []git.Entry
+	for _, name := range w.Claimed(owner) {
+		originals = append(originals, w.Original(name))
+	}
+	if len(originals) == 0 {
+		return nil, nil
+	}
+	without, err := w.repo.Graft(w.Tree, originals)
+	if err != nil {
+		return nil, err
+	}
+	return w.repo.Changes(without, w.Tree)
+}
+
+// Litter marks a file that the test runner leaves behind. From now on it is nobody's work.
+func (w *Workspace) Litter(name string) { w.litter[name] = true }
+
+// Files lists the project's files. It reads git, so call it inside a step.
+func (w *Workspace) Files() ([]string, error) { return w.camera.Files() }
+
+// Partition splits items into those that match and the rest.
+func Partition[T any](items []T, matches func(T) bool) (matching, rest []T) {
+	for _, item := range items {
+		if matches(item) {
+			matching = append(matching, item)
+		} else {
+			rest = append(rest, item)
+		}
+	}
+	return matching, rest
+}
+
+// Paths names the files that changed.
+func Paths(changes []git.Change) []string {
+	paths := make([]string, len(changes))
+	for i, c := range changes {
+		paths[i] = c.Path()
+	}
+	return paths
+}
