@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 )
@@ -79,11 +80,15 @@ func failf(kind FailureKind, format string, args ...any) error {
 
 // clis lists the supported programs in order of preference.
 var clis = []struct {
-	name  string
-	agent Agent
+	name, marker string
+	agent        Agent
 }{
-	{"claude", claude{}},
+	{"claude", "CLAUDECODE", claude{}},
 }
+
+// Host names the agent that the user is already talking to. It has no adapter:
+// the engine hands it tasks.
+const Host = "host"
 
 const setCommand = "murmur8 agent-config set command '<command line>'"
 
@@ -107,13 +112,23 @@ func New(name, commandLine string) (Agent, error) {
 		}
 		names = append(names, cli.name)
 	}
-	return nil, fmt.Errorf("unknown agent %q: choose %s or command", name, strings.Join(names, ", "))
+	return nil, fmt.Errorf("unknown agent %q: choose %s, command or %s", name, strings.Join(names, ", "), Host)
 }
 
 // Default names the first supported CLI on PATH, or is "" when there is none.
 func Default() string {
 	for _, cli := range clis {
 		if _, err := exec.LookPath(cli.name); err == nil {
+			return cli.name
+		}
+	}
+	return ""
+}
+
+// Surrounding names the supported CLI whose shell tool launched this process, or is "".
+func Surrounding() string {
+	for _, cli := range clis {
+		if os.Getenv(cli.marker) != "" {
 			return cli.name
 		}
 	}

@@ -35,7 +35,7 @@ func TestNewSaysWhatToDo(t *testing.T) {
 	wantFailure(t, err, agent.NotInstalled, "npm install")
 	_, err = agent.New("command", " ")
 	wantFailure(t, err, agent.NotInstalled, "murmur8 agent-config set command")
-	if _, err = agent.New("clod", ""); err == nil || !strings.Contains(err.Error(), "claude or command") {
+	if _, err = agent.New("clod", ""); err == nil || !strings.Contains(err.Error(), "command or host") {
 		t.Errorf("got %v", err)
 	}
 

@@ -102,11 +102,15 @@ func agentChecks(ctx context.Context, agents config.Agents) (checks []check) {
 		personas[choice] = append(personas[choice], persona)
 	}
 	for _, choice := range choices {
+		name := "Agent (" + strings.Join(personas[choice], ", ") + ")"
+		if choice.Agent == agent.Host {
+			checks = append(checks, check{name, checkPassed, "host, the agent that runs the slash command", ""})
+			continue
+		}
 		chosen, err := agent.New(choice.Agent, choice.Command)
 		if err == nil {
 			err = chosen.Check(ctx)
 		}
-		name := "Agent (" + strings.Join(personas[choice], ", ") + ")"
 		result := checkOf(name, choice.Agent, err, "Choose another with `murmur8 agent-config`")
 		if _, ok := errors.AsType[*agent.Failure](err); ok && choice.Agent != "command" {
 			if cause, fix, found := strings.Cut(err.Error(), ": "); found { // how a CLI's failures read

@@ -12,7 +12,7 @@ func Files() []File {
 }
 
 func agentFile() File {
-	agent := oneOf("claude", "command")
+	agent := oneOf("claude", "command", "host")
 	keys := []Key{
 		{Name: "agent", kind: agent, initial: "claude", Help: "Who plays the personas: Claude Code, or your own program"},
 		{Name: "command", kind: text(), Help: `The program to run when agent is "command"`},
