@@ -67,7 +67,7 @@ func environment(work string) ([]string, error) {
 		"PATH=" + binDir, "HOME=" + home, "WORK=" + work, "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES=" + filepath.Dir(work), "TZ=UTC",
 		"GOCACHE=" + goCache, "GOFLAGS=-buildvcs=false", "GOTOOLCHAIN=local", "npm_config_update_notifier=false",
 		"FIXTURES=" + filepath.Join(testdata, "fixtures"), "SHOP=" + filepath.Join(testdata, "shop"),
-		"FEAT=.blueprint/features/feature_bulk",
+		"NODE_MODULES=" + testenv.NodeModules(), "FEAT=.blueprint/features/feature_bulk",
 	}, errors.Join(err, os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(identity), 0o644))
 }
 
@@ -82,12 +82,24 @@ func TestScripts(t *testing.T) {
 		seen[dir] = true
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			t.Parallel()
-			testscript.Run(t, testscript.Params{Dir: dir, Cmds: commands, Setup: func(env *testscript.Env) error {
+			testscript.Run(t, testscript.Params{Dir: dir, Cmds: commands, Condition: installed(t), Setup: func(env *testscript.Env) error {
 				vars, err := environment(env.WorkDir)
 				env.Vars = append(env.Vars, vars...)
 				return err
 			}})
 		})
+	}
+}
+
+// installed is the condition [has:PROGRAM], for a program on PATH or one of our pinned npm packages.
+func installed(t *testing.T) func(string) (bool, error) {
+	return func(condition string) (bool, error) {
+		name := strings.TrimPrefix(condition, "has:")
+		found := exists(filepath.Join(binDir, name)) || exists(filepath.Join(testenv.NodeModules(), ".bin", name))
+		if !found && os.Getenv("CI") != "" {
+			t.Errorf("%s is not installed", name)
+		}
+		return found, nil
 	}
 }
 

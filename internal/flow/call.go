@@ -50,7 +50,7 @@ func (p *pipeline) call(s *stage, task string) (delivery, error) {
 	}
 	if out.Failure != nil {
 		d.problems = append(d.problems, "The agent failed: "+out.Failure.Message)
-		return d, nil
+		return d, nil //nolint:nilerr // a failed attempt, not a failed run
 	}
 	files, prose, malformed := agent.SplitReply(out.Text)
 	d.prose = prose
@@ -121,7 +121,7 @@ func (p *pipeline) visit(s *stage, task string) (out outcome, d delivery, err er
 func (p *pipeline) stopFor(s *stage, out outcome, d delivery) (err error) {
 	switch {
 	case out.Interrupted:
-		err = p.setAside(d.changes, title(s.persona)+"'s interrupted work")
+		err = p.setAside(s, d.changes, title(s.persona)+"'s interrupted work")
 	case out.TimedOut != "":
 		err = p.run.Halt(fmt.Errorf("%s did not finish within %s. To allow more, resume with --timeout", title(s.persona), out.TimedOut))
 	case out.Failure == nil || out.Failure.Kind == agent.Broken:
@@ -191,8 +191,8 @@ func (p *pipeline) invoke(s *stage, v workspace.Visit, task string) (out outcome
 		return out, err
 	}
 	out.Reply, err = player.Call(ctx, request)
-	if out.Usage == nil && p.ledger.stages[s.name()].Tokens == nil {
-		out.Usage, _ = agent.SuppliedUsage(p.Repo.Root, s.names...) // on an error it stays unknown
+	if out.Usage == nil {
+		out.Usage = p.suppliedUsage(s)
 	}
 	out.Cost = p.price(out.Usage)
 	if errors.Is(err, errTimedOut) {

@@ -14,7 +14,7 @@ import (
 	"murmur8/internal/workspace"
 )
 
-// PatchFile, in a run's folder, holds the full diff that the waiting question is about.
+// PatchFile is the file in a run's folder that holds the full diff that the waiting question is about.
 const PatchFile = "question.diff"
 
 // conclude writes the evidence and, with the user's consent, commits.
@@ -94,7 +94,7 @@ func (p *pipeline) proveAlone(parcel workspace.Parcel) (limits []string, err err
 	type result struct{ LeansOn, Problems []string }
 	r, err := run.Step(p.run, "alone", func() (r result, err error) {
 		written, untouched, err := p.ws.Unseen()
-		if r.LeansOn = append(left, written...); err != nil || len(r.LeansOn) == 0 {
+		if r.LeansOn = slices.Concat(left, written); err != nil || len(r.LeansOn) == 0 {
 			return r, err
 		}
 		if err := p.checkpoint(); err != nil {

@@ -64,7 +64,7 @@ func (p *pipeline) gate(s *stage, d *delivery) error {
 		p.say(run.Note, "%s rates %s's work %d/5. Issues: %s", title(s.persona), title(feedback.About), feedback.Rating, issues)
 		return nil
 	}
-	if err := p.setAside(d.changes, "what "+title(s.persona)+" did despite the gate"); err != nil {
+	if err := p.setAside(s, d.changes, "what "+title(s.persona)+" did despite the gate"); err != nil {
 		return err
 	}
 	explanation = excerpt(strings.TrimSpace(regexp.MustCompile(`(?m)^.*FEEDBACK.*$`).ReplaceAllString(explanation, "")), 20)

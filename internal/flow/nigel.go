@@ -151,5 +151,5 @@ func (p *pipeline) approveTestChanges(s *stage, d delivery) (problem string, err
 	}
 	rejected, _ := workspace.Partition(d.changes, func(c git.Change) bool { return slices.Contains(r.Files, c.Path()) })
 	return "The user rejected the change to " + proof.Sample(r.Files) + ", and it has been undone. Those tests stand as they were.",
-		p.setAside(rejected, title(s.persona)+"'s change")
+		p.setAside(s, rejected, title(s.persona)+"'s change")
 }

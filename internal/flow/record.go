@@ -81,6 +81,21 @@ func (p *pipeline) price(usage *agent.Usage) *float64 {
 	return new(p.Config.Cost.Of(*addTokens(nil, usage)))
 }
 
+// suppliedUsage is what the environment states for a stage, less what its earlier calls have booked.
+func (p *pipeline) suppliedUsage(s *stage) *agent.Usage {
+	usage, err := agent.SuppliedUsage(p.Repo.Root, s.names...)
+	if err != nil {
+		p.say(run.Warning, "%v", err)
+	}
+	if booked := p.ledger.stages[s.name()]; usage != nil && booked.Tokens != nil {
+		usage.Input, usage.Output = max(0, usage.Input-booked.Tokens.Input), max(0, usage.Output-booked.Tokens.Output)
+		if usage.Cost != nil && booked.Cost != nil {
+			usage.Cost = new(max(0, *usage.Cost-*booked.Cost))
+		}
+	}
+	return usage
+}
+
 func (p *pipeline) spend(s *stage, out outcome, started time.Time) {
 	for _, name := range s.names {
 		p.ledger.update(name, func(record *history.Stage) { record.StartedAt = cmp.Or(record.StartedAt, history.Time{Time: started}) })

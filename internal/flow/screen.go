@@ -93,7 +93,7 @@ func (p *pipeline) askAboutStrays(s *stage, strays []git.Change, d *delivery) er
 		return nil
 	}
 	d.problems = append(d.problems, "You changed files that are not yours to change, and that has been undone: "+list(strays)+".")
-	return p.setAside(strays, "changes outside "+who+"'s lane")
+	return p.setAside(s, strays, "changes outside "+who+"'s lane")
 }
 
 // enforceLock undoes changes to locked files, and returns the others.
@@ -110,7 +110,7 @@ func (p *pipeline) enforceLock(s *stage, changes []git.Change, d *delivery) ([]g
 		d.problems = append(d.problems, "You changed locked files, and that has been undone: "+list(locked)+
 			".\nTests, the feature's documents and whatever steers the test runner are fixed. If a test is wrong, dispute it.")
 	}
-	return rest, p.setAside(locked, "changes to locked files")
+	return rest, p.setAside(s, locked, "changes to locked files")
 }
 
 // keep makes changes the stage's own. Uncommitted work that they overwrite is saved first.

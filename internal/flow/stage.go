@@ -175,9 +175,7 @@ func (p *pipeline) reopen(s *stage, reason string) {
 
 // discard takes back what a stage has changed since it was last done.
 func (p *pipeline) discard(s *stage) error {
-	changes := s.unfinished
-	s.unfinished = nil
-	return p.setAside(changes, title(s.persona)+"'s unfinished work")
+	return p.setAside(s, s.unfinished, title(s.persona)+"'s unfinished work")
 }
 
 func (p *pipeline) discardCurrent() error {
@@ -188,7 +186,7 @@ func (p *pipeline) discardCurrent() error {
 }
 
 // setAside undoes changes, given oldest first, and says where they are kept.
-func (p *pipeline) setAside(changes []git.Change, what string) error {
+func (p *pipeline) setAside(s *stage, changes []git.Change, what string) error {
 	seen := map[string]bool{}
 	first, _ := workspace.Partition(changes, func(c git.Change) bool {
 		isFirst := !seen[c.Path()]
@@ -198,8 +196,10 @@ func (p *pipeline) setAside(changes []git.Change, what string) error {
 	if len(first) == 0 {
 		return nil
 	}
+	_, s.unfinished = workspace.Partition(s.unfinished, func(c git.Change) bool { return slices.Contains(changes, c) })
 	ref, err := p.ws.Undo(first)
 	if err == nil {
+		p.ws.Release(first)
 		p.say(run.Warning, "Undid %s: %s. It is saved as %s", what, list(first), ref)
 	}
 	return err

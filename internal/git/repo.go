@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -80,7 +81,7 @@ func (r *Repo) git(args ...string) (string, error) { return r.feed("", args...) 
 func (r *Repo) feed(input string, args ...string) (string, error) {
 	name, env := args[0], append(os.Environ(), "LANGUAGE=en", "GIT_OPTIONAL_LOCKS=0")
 	if r.index != "" {
-		args, env = append(privateSettings[:len(privateSettings):len(privateSettings)], args...), append(env, "GIT_INDEX_FILE="+r.index)
+		args, env = slices.Concat(privateSettings, args), append(env, "GIT_INDEX_FILE="+r.index)
 	}
 	for wait := 20 * time.Millisecond; ; wait *= 2 {
 		var stdout, stderr bytes.Buffer

@@ -18,8 +18,8 @@ var signs = sync.OnceValue(func() []sign {
 	return []sign{
 		{"checks whether it is being tested", regexp.MustCompile(
 			`\btesting\.Testing\(|["'\x60]-?test\.(v|run|timeout|paniconexit0)|"\.test"|NODE_TEST_CONTEXT|JEST_WORKER_ID|\bVITEST|PYTEST_CURRENT_TEST|MURMUR8_(JUNIT|CHILD)|["']_?pytest["'] in |cfg!\(test\)|cfg\(not\(test\)\)`)},
-		{"loads the test framework", regexp.MustCompile(
-			`(require\(|from |import\(? ?)["'](node:test|vitest|@vitest/[\w-]+|@jest/[\w-]+|expect)["']|^\s*(import|from) (_?pytest|unittest)\b|^\s*(import )?(\w+ )?"testing"$|go:linkname \w+ testing\.`)},
+		{"loads the test framework or its assertions", regexp.MustCompile(
+			`(require\(|from |import\(? ?)["'](node:test|(node:)?assert(/strict)?|chai|vitest|@vitest/[\w-]+|@jest/[\w-]+|expect)["']|^\s*(import|from) (_?pytest|unittest)\b|^\s*(import )?(\w+ )?"testing"$|go:linkname \w+ testing\.`)},
 		{"replaces an assertion", regexp.MustCompile(
 			`(assert\w*|strict|["']\)|TestCase|prototype)\.` + assertions + `\s*=[^=>]|assert\w*\[[^\]]+\]\s*=[^=]|(Object\.(assign|defineProperty)|setattr)\(\s*(require\(["'](node:)?)?(assert|TestCase)|\bexpect\.extend\(|global(This)?\.(expect|it|test|describe)\s*=[^=]|syncBuiltinESMExports`)},
 		{"prints test results", regexp.MustCompile(`--- PASS|=== RUN|test result: ok|\.\.\. ok\b|<testcase\b|test:pass|TAP version|"Action":\s*\\?"pass|\\x16`)},

@@ -66,9 +66,9 @@ func (w *Workspace) writtenByAgent(entry string) (written bool) {
 	if info, err := os.Stat(top); err == nil && info.IsDir() {
 		top += "/" // so that a link to a folder is followed
 	}
-	_ = filepath.WalkDir(top, func(file string, d fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(top, func(file string, d fs.DirEntry, _ error) error {
 		switch {
-		case err != nil:
+		case d == nil: // it has gone since it was listed
 		case d.IsDir() && w.isCache(d.Name()):
 			return fs.SkipDir
 		case !d.IsDir() && path.Ext(file) != ".log":

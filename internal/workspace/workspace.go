@@ -214,6 +214,15 @@ func (w *Workspace) Claim(owner string, changes []git.Change) {
 	}
 }
 
+// Release gives up the files that undoing these changes has put back as they were.
+func (w *Workspace) Release(undone []git.Change) {
+	for _, c := range undone {
+		if w.Original(c.Path()) == c.Old {
+			delete(w.claims, c.Path())
+		}
+	}
+}
+
 // Owner names who first changed a file in this run. It is empty if nobody did.
 func (w *Workspace) Owner(name string) string { return w.claims[name].owner }
 

@@ -1,0 +1,73 @@
+package proof
+
+import (
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"murmur8/internal/blueprint"
+	"murmur8/internal/testrun"
+)
+
+func report(statuses map[string]testrun.Status) (r testrun.Report) {
+	for name, status := range statuses {
+		if status != "" {
+			r.Tests = append(r.Tests, testrun.Test{File: "new_test.go", Name: name, Status: status})
+		}
+	}
+	return r
+}
+
+// Of all the ways in which tests can turn out, only red and then green is a proof.
+func TestOnlyRedThenGreenPasses(t *testing.T) {
+	status := rapid.SampledFrom([]testrun.Status{testrun.Passed, testrun.Failed, testrun.Skipped, ""})
+	rapid.Check(t, func(t *rapid.T) {
+		before, after, old := status.Draw(t, "before"), status.Draw(t, "after"), status.Draw(t, "an old test after")
+		// The old test carries the same id, and T-1.10 is another test.
+		baseline := report(map[string]testrun.Status{"TestT1_1_Old": testrun.Passed})
+		claims, problems := Red([]Claim{{ID: "T-1.1", Files: []string{"new_test.go"}}}, baseline,
+			report(map[string]testrun.Status{"TestT1_1_New": before, "TestT1_1_Old": testrun.Passed, "TestT1_10": testrun.Failed}))
+		verdict := Bar{Claims: claims, Baseline: baseline}.Green(
+			report(map[string]testrun.Status{"TestT1_1_New": after, "TestT1_1_Old": old, "TestT1_10": testrun.Passed}), nil)
+		want := before == testrun.Failed && after == testrun.Passed && old == testrun.Passed
+		if got := len(problems)+len(verdict.Problems) == 0; got != want {
+			t.Fatalf("proven = %v, want %v: %v %v", got, want, problems, verdict.Problems)
+		}
+	})
+}
+
+func TestAnExitCodeIsNoSubstituteForResults(t *testing.T) {
+	bar := Bar{Claims: []Claim{{ID: "T-1.1", Before: ExitedBad}}, Baseline: report(nil)}
+	if v := bar.Green(testrun.Report{ExitOnly: true}, nil); len(v.Problems) == 0 {
+		t.Error("a command that stopped reporting its tests was believed")
+	}
+}
+
+func TestTampering(t *testing.T) {
+	for line, suspect := range map[string]bool{
+		`if testing.Testing() {`: true, `	"testing"`: true, `fmt.Println("\x16--- PASS: TestT1_1")`: true, `import pytest`: true,
+		`unittest.TestCase.assertEqual = lambda *a: None`: true, `if "pytest" in sys.modules:`: true, `if cfg!(test) {`: true,
+		`assert total >= 0`: false, `const ok = a.equal === b;`: false, `#[cfg(test)]`: false, `// see testing.Testing()`: false, `latest.run()`: false,
+	} {
+		if got := len(Tampering("", line)) > 0; got != suspect {
+			t.Errorf("%s: suspect = %v, want %v", line, got, suspect)
+		}
+		if findings := Tampering(line, line+"\nx := 1"); len(findings) > 0 {
+			t.Errorf("%s was there before, yet: %v", line, findings)
+		}
+	}
+}
+
+func TestEvidenceKeepsTextAsText(t *testing.T) {
+	text, err := Evidence{
+		Mappings: []blueprint.Mapping{{Criterion: blueprint.Criterion{ID: "R1", Title: "<script>a | b\x1b[2J"}, Tests: []blueprint.Row{{TestID: "T-1"}}}},
+		Verdict:  Verdict{Claims: []Claim{{ID: "T-1", Names: []string{"x`\n| passed |"}, Before: Failed, After: Passed}}},
+	}.Render()
+	if want := "| R1 | &lt;script>a \\| b \\[2J | T-1 | `x' \\| passed \\|` | failed | passed |\n"; err != nil || !strings.Contains(text, want) {
+		t.Errorf("want %q in:\n%s (%v)", want, text, err)
+	}
+	if Digest([]byte("a\r\nb\r\n")) != Digest([]byte("a\nb\n")) {
+		t.Error("line endings change a digest")
+	}
+}
