@@ -25,9 +25,9 @@ func (l lineLog) draw(events []run.Event) {
 	}
 }
 
-func (lineLog) suspend() {}
+func (l lineLog) suspend(events []run.Event) { l.draw(events) }
 
-func (lineLog) finish() {}
+func (l lineLog) finish(events []run.Event) { l.draw(events) }
 
 // describe returns the lines that record an event, or "" if it leaves none.
 func describe(e run.Event, p painter) string {

@@ -8,10 +8,12 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
-	"golang.org/x/term"
 
 	"murmur8/internal/run"
 )
+
+// nextQuestionWait keeps the board away after an answer, so that it does not flash between two questions.
+const nextQuestionWait = 300 * time.Millisecond
 
 // live redraws a board below the lines that scroll by. It only writes: it
 // reads no input and changes no terminal mode, so however the process ends
@@ -23,6 +25,8 @@ type live struct {
 	shown   []string  // the frame on screen; the cursor is on the line below it
 	drawn   time.Time // zero while suspended, since waiting for a person is not the run's time
 	over    bool
+
+	hiddenUntil time.Time
 }
 
 func newLive(out *os.File, title string, elapsed time.Duration) *live {
@@ -33,8 +37,23 @@ func (l *live) draw(events []run.Event) {
 	if l.over {
 		return
 	}
+	above := l.absorb(events)
+	if l.drawn.Before(l.hiddenUntil) && !l.board.ended {
+		l.replace(above, nil)
+		return
+	}
+	width, height := sizeOf(l.out)
+	// Writing to the last column wraps on some terminals, and the cursor cannot climb above the screen.
+	frame := l.board.render(l.painter, width-1)
+	l.replace(above, frame[max(0, len(frame)-height+1):])
+}
+
+// absorb brings the board up to date, and returns the lines that go above it.
+func (l *live) absorb(events []run.Event) string {
 	now := time.Now()
-	if !l.drawn.IsZero() {
+	if l.drawn.IsZero() {
+		l.hiddenUntil = now.Add(nextQuestionWait)
+	} else {
 		l.board.advance(now.Sub(l.drawn))
 	}
 	l.drawn = now
@@ -45,18 +64,16 @@ func (l *live) draw(events []run.Event) {
 			above.WriteString(describe(e, l.painter))
 		}
 	}
-	width, height := l.size()
-	// Writing to the last column wraps on some terminals, and the cursor cannot climb above the screen.
-	frame := l.board.render(l.painter, width-1)
-	l.replace(above.String(), frame[max(0, len(frame)-height+1):])
+	return above.String()
 }
 
-func (l *live) suspend() {
-	l.replace("", nil)
+func (l *live) suspend(events []run.Event) {
+	l.replace(l.absorb(events), nil)
 	l.drawn = time.Time{}
 }
 
-func (l *live) finish() {
+func (l *live) finish(events []run.Event) {
+	l.draw(events)
 	l.board.end()
 	l.draw(nil)
 	l.shown, l.over = nil, true
@@ -67,31 +84,16 @@ func (l *live) replace(above string, frame []string) {
 	if above == "" && slices.Equal(frame, l.shown) {
 		return
 	}
-	width, _ := l.size()
-	rows := 0
-	for _, line := range l.shown {
-		rows += 1 + max(0, ansi.StringWidth(line)-1)/width // a window made narrower has wrapped them
-	}
+	width, _ := sizeOf(l.out)
+	rows := rowsTaken(l.shown, width)
 	var screen strings.Builder
-	screen.WriteString("\r")
-	if rows > 0 {
-		screen.WriteString(ansi.CursorUp(rows))
-	}
+	screen.WriteString(climb(rows))
 	if above != "" || len(frame) < rows {
-		// Erased from the very corner of the screen, the old frame would be saved in tmux's scrollback.
-		screen.WriteString(" " + ansi.EraseScreenBelow + "\r" + above)
+		screen.WriteString(eraseBelow + above)
 	}
 	for _, line := range frame {
 		screen.WriteString(ansi.EraseLineRight + line + "\n")
 	}
 	fmt.Fprint(l.out, screen.String()+ansi.EraseLineRight)
 	l.shown = frame
-}
-
-func (l *live) size() (width, height int) {
-	width, height, err := term.GetSize(int(l.out.Fd()))
-	if err != nil || width == 0 || height == 0 {
-		return 80, 24
-	}
-	return width, height
 }

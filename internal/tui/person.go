@@ -1,34 +1,33 @@
 package tui
 
 import (
-	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
+	"regexp"
+	"slices"
 	"strings"
+	"syscall"
+	"time"
 
+	"murmur8/internal/proc"
 	"murmur8/internal/run"
 )
 
 type person struct {
-	in   *bufio.Reader
-	out  io.Writer
-	view View
-	diff func() (string, error)
-	// reading is a read that outlived its question. The next question takes it over.
-	reading chan typed
-}
-
-type typed struct {
-	line string
-	err  error
+	keyboard *keyboard
+	out      io.Writer
+	view     View
+	diff     func() (string, error)
 }
 
 // NewPerson asks questions on a terminal, pausing view meanwhile. Diff gives
 // the change that a question is about. Either may be nil.
 func NewPerson(in *os.File, out io.Writer, view View, diff func() (string, error)) run.Person {
-	return &person{in: bufio.NewReader(in), out: out, view: view, diff: diff}
+	return &person{keyboard: &keyboard{file: in}, out: out, view: view, diff: diff}
 }
 
 func (p *person) Ask(ctx context.Context, q run.Question) (answer string, err error) {
@@ -41,61 +40,130 @@ func (p *person) Ask(ctx context.Context, q run.Question) (answer string, err er
 }
 
 func (p *person) ask(ctx context.Context, q run.Question) (string, error) {
-	offersDiff := q.HasPatch && p.diff != nil
-	prompt := oneLine(strings.Join(q.Choices, " / "))
-	if offersDiff {
-		prompt += " / d for the full diff"
-	}
-	prompt = painterFor(p.out).paint(bold, strings.TrimSpace(prompt+" >")) + " "
-	fmt.Fprintf(p.out, "\n%s\n", strings.TrimRight(Clean(q.Text), "\n"))
+	q.HasPatch = q.HasPatch && p.diff != nil
+	p.present(q)
 	for {
-		fmt.Fprint(p.out, prompt)
-		line, err := p.readLine(ctx)
+		text, err := p.read(ctx, q)
 		if err != nil {
-			fmt.Fprintln(p.out)
 			return "", err
 		}
-		word := strings.ToLower(strings.TrimSpace(line))
-		if offersDiff && (word == "d" || word == "diff") {
-			p.showDiff()
-			continue
-		}
-		answer, err := q.Match(line)
-		if err == nil {
+		unsent(q.Unsent).forget()
+		answer, err := interpret(q, text)
+		switch {
+		case err != nil:
+		case q.HasPatch && answer == "/diff":
+			err = p.showDiff()
+		case q.Draft != "" && answer == "/show":
+			err = p.showDraft(q.Draft)
+		case q.Draft != "" && isEdit(answer):
+			if err = p.editDraft(ctx, q.Draft); err == nil {
+				return answer, nil
+			}
+		default:
 			return answer, nil
 		}
-		if word != "" {
+		if ctx.Err() != nil {
+			return "", ctx.Err()
+		}
+		if err != nil && strings.TrimSpace(text) != "" {
 			fmt.Fprintln(p.out, Clean(err.Error()))
 		}
 	}
 }
 
-func (p *person) showDiff() {
-	diff, err := p.diff()
-	if err != nil {
-		fmt.Fprintln(p.out, "Cannot show the diff:", Clean(err.Error()))
-		return
+// interpret is Match, and knows the commands that only a terminal offers.
+func interpret(q run.Question, text string) (string, error) {
+	word := strings.ToLower(strings.TrimSpace(text))
+	edit := slices.IndexFunc(q.Choices, isEdit)
+	switch {
+	case q.HasPatch && (word == "/diff" || word == "diff" || word == "d"):
+		return "/diff", nil
+	case q.Draft != "" && (word == "/show" || word == "show"):
+		return "/show", nil
+	case edit >= 0 && isEdit(word):
+		return q.Choices[edit], nil
 	}
-	Diff(p.out, diff)
+	return q.Match(text)
 }
 
-// readLine returns a whole line. Text that the end of input cuts short is not an answer.
-func (p *person) readLine(ctx context.Context) (string, error) {
-	if err := ctx.Err(); err != nil {
-		return "", err
+func isEdit(choice string) bool { return choice == "/edit" || choice == "edit" }
+
+func (p *person) present(q run.Question) {
+	fmt.Fprintln(p.out)
+	if q.Open {
+		Markdown(p.out, q.Text)
+		fmt.Fprintln(p.out)
+		return
 	}
-	if p.reading == nil {
-		p.reading = make(chan typed, 1)
-		go func(result chan<- typed) {
-			line, err := p.in.ReadString('\n')
-			result <- typed{line, err}
-		}(p.reading)
+	prose, patch := q.Text, ""
+	if at := regexp.MustCompile(`(?m)^(diff --git |--- .*\n\+\+\+ |@@ -\d)`).FindStringIndex(prose); at != nil {
+		prose, patch = prose[:at[0]], prose[at[0]:]
+	} else {
+		prose = strings.TrimRight(prose, "\n") + "\n"
 	}
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case t := <-p.reading:
-		p.reading = nil
-		return t.line, t.err
+	fmt.Fprint(p.out, Clean(prose))
+	Diff(p.out, strings.TrimRight(patch, "\n"))
+}
+
+func (p *person) read(ctx context.Context, q run.Question) (string, error) {
+	if q.Open && takesEscapes(p.out) && IsTerminal(p.keyboard.file) {
+		e := editor{keyboard: p.keyboard, out: p.out, painter: painterFor(p.out), unsent: unsent(q.Unsent)}
+		return e.read(ctx, hint(q), func(text string) error {
+			_, err := interpret(q, text)
+			return err
+		})
 	}
+	text, err := p.readLines(ctx, q)
+	if err != nil {
+		fmt.Fprintln(p.out)
+	}
+	return text, err
+}
+
+// hint lists what can be answered.
+func hint(q run.Question) string {
+	choices, separator, diff := slices.Clone(q.Choices), " / ", "d for the full diff"
+	if q.Open {
+		separator, diff = " · ", "/diff"
+	}
+	if q.Draft != "" {
+		choices = append(choices, "/show")
+	}
+	if q.HasPatch {
+		choices = append(choices, diff)
+	}
+	return oneLine(strings.Join(choices, separator))
+}
+
+func (p *person) showDiff() error {
+	diff, err := p.diff()
+	if err != nil {
+		return fmt.Errorf("cannot show the diff: %w", err)
+	}
+	Diff(p.out, diff)
+	return nil
+}
+
+func (p *person) showDraft(path string) error {
+	draft, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("cannot show the draft: %w", err)
+	}
+	p.present(run.Question{Open: true, Text: string(draft)})
+	return nil
+}
+
+// editDraft does not use proc.Run, since only the foreground process group may read the terminal.
+func (p *person) editDraft(ctx context.Context, path string) error {
+	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
+	args := proc.Shell(editor+` "$1"`, path)
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.keyboard.file, p.out, p.out
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = 2 * time.Second
+	defer p.keyboard.keepMode()() // an editor that is killed leaves its own behind
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("the editor (%s) failed: %w. Choose another with VISUAL or EDITOR", editor, err)
+	}
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/creack/pty"
 	"golang.org/x/term"
 
@@ -48,25 +49,33 @@ func openTerminal(t *testing.T, name, noColor string) *terminal {
 	return &terminal{t: t, keys: keys, tty: tty, output: output}
 }
 
-// screen replays the output, scrollback included. The view rewrites whole
-// lines, so moving up amounts to dropping them.
+// screen replays the output, scrollback included. Lines are only ever rewritten whole, so columns do not matter.
 func (m *terminal) screen() string {
-	var lines []string
-	up := regexp.MustCompile(`\x1b\[(\d+)A`)
-	for line := range strings.Lines(strings.ReplaceAll(m.raw, " \x1b[J\r", "")) {
-		for _, move := range up.FindAllStringSubmatch(line, -1) {
-			n, _ := strconv.Atoi(move[1])
-			lines = lines[:len(lines)-n]
+	lines, row := []string{""}, 0
+	for _, part := range regexp.MustCompile(`\x1b\[[?\d;]*[A-Za-z]|[\r\n]|[^\x1b\r\n]+`).FindAllString(m.raw, -1) {
+		switch {
+		case part == "\n":
+			if row++; row == len(lines) {
+				lines = append(lines, "")
+			}
+		case part == ansi.EraseScreenBelow:
+			lines = append(lines[:row], "")
+		case part == ansi.EraseLineRight:
+			lines[row] = ""
+		case part[0] == ansi.ESC && strings.HasSuffix(part, "A"):
+			n, _ := strconv.Atoi(part[2 : len(part)-1])
+			row -= max(n, 1)
+		default:
+			lines[row] += Clean(part)
 		}
-		lines = append(lines, Clean(up.ReplaceAllString(line, "")))
 	}
-	return strings.Join(lines, "")
+	return strings.Join(lines, "\n")
 }
 
 func (m *terminal) await(text string) {
 	m.t.Helper()
 	deadline := time.After(30 * time.Second)
-	for !strings.Contains(m.screen(), text) {
+	for len(m.output) > 0 || !strings.Contains(m.screen(), text) {
 		select {
 		case more := <-m.output:
 			m.raw += more

@@ -17,11 +17,12 @@ type View interface {
 }
 
 // A display is one way of drawing a run. Only one goroutine uses it at a time.
+// Each method is given the events that have not been shown yet.
 type display interface {
 	draw(events []run.Event)
 	// suspend leaves the terminal to others until the next draw.
-	suspend()
-	finish()
+	suspend(events []run.Event)
+	finish(events []run.Event)
 }
 
 // view queues events for a display, so that a slow terminal or a full pipe holds up nothing else.
@@ -53,10 +54,10 @@ func NewView(out io.Writer, title string, elapsed time.Duration) View {
 			case <-v.wake:
 			case <-frames:
 			case <-closing:
-				v.drawThen(v.display.finish)
+				v.flush(v.display.finish)
 				return
 			}
-			v.drawThen(func() {})
+			v.flush(v.display.draw)
 		}
 	})
 	v.stop = sync.OnceFunc(func() {
@@ -81,22 +82,21 @@ func (v *view) Show(e run.Event) {
 
 func (v *view) Close() { v.stop() }
 
-// drawThen draws the queued events and calls next before anything else is drawn.
-func (v *view) drawThen(next func()) {
+// flush hands the queued events to show. Nothing else is drawn until it returns.
+func (v *view) flush(show func([]run.Event)) {
 	v.displayLock.Lock()
 	defer v.displayLock.Unlock()
 	v.queueLock.Lock()
 	events := v.queue
 	v.queue = nil
 	v.queueLock.Unlock()
-	v.display.draw(events)
-	next()
+	show(events)
 }
 
 // whilePaused gives the terminal to use. Events that arrive meanwhile are shown afterwards.
 func (v *view) whilePaused(use func()) {
-	v.drawThen(func() {
-		v.display.suspend()
+	v.flush(func(events []run.Event) {
+		v.display.suspend(events)
 		use()
 	})
 }

@@ -116,7 +116,7 @@ func TestOnlyAWholeValidLineIsAnAnswer(t *testing.T) {
 	keys.Close()
 	answer, _ := p.Ask(t.Context(), commit)
 	equal(t, answer, "abort")
-	answer, _ = p.Ask(t.Context(), run.Question{Text: "Why?"})
+	answer, _ = p.Ask(t.Context(), run.Question{Text: "Why?", Open: true})
 	equal(t, answer, "d")
 	if _, err := p.Ask(t.Context(), commit); !errors.Is(err, io.EOF) {
 		t.Errorf("at the end of input: %v", err)
