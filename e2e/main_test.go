@@ -119,13 +119,11 @@ var commands = map[string]func(ts *testscript.TestScript, neg bool, args []strin
 		ts.Check(os.CopyFS(ts.MkAbs(args[1]), os.DirFS(ts.MkAbs(args[0]))))
 	},
 	// shop [DIR]: sets up the sample project and its scripted agent, and goes there.
-	"shop": func(ts *testscript.TestScript, _ bool, args []string) {
-		dir := ts.MkAbs(append(args, "shop")[0])
-		if _, err := exec.LookPath("node"); err != nil {
-			ts.Fatalf("these tests need Node.js 20 or newer; .ci/run installs it")
-		}
-		ts.Check(ts.Exec("sh", filepath.Join(testdata, "shop", "setup.sh"), dir))
-		ts.Check(ts.Chdir(dir))
+	"shop": func(ts *testscript.TestScript, _ bool, args []string) { enterShop(ts, args) },
+	// built [DIR]: the same, with the feature built, and its calls forgotten.
+	"built": func(ts *testscript.TestScript, _ bool, args []string) {
+		enterShop(ts, args)
+		ts.Check(ts.Exec("sh", "-c", `mkdir "$HOME/first" && WORK=$HOME/first `+implement+` && rm -r "$HOME/first" && rm -f "$WORK/calls"`))
 	},
 	// calls PERSONA...: the agent calls so far were exactly these.
 	"calls": func(ts *testscript.TestScript, _ bool, args []string) {
@@ -152,6 +150,15 @@ var commands = map[string]func(ts *testscript.TestScript, neg bool, args []strin
 			return len(state) == 0 || state[0] == 'Z'
 		}))
 	},
+}
+
+func enterShop(ts *testscript.TestScript, args []string) {
+	dir := ts.MkAbs(append(args, "shop")[0])
+	if _, err := exec.LookPath("node"); err != nil {
+		ts.Fatalf("these tests need Node.js 20 or newer; .ci/run installs it")
+	}
+	ts.Check(ts.Exec("sh", filepath.Join(testdata, "shop", "setup.sh"), dir))
+	ts.Check(ts.Chdir(dir))
 }
 
 func expectExit(ts *testscript.TestScript, want int, args []string) {

@@ -91,3 +91,44 @@ func TestARunInATerminal(t *testing.T) {
 	}
 	s.want("murmur8 logs bulk | grep -c 'Answer (terminal)'", "2")
 }
+
+const ready = "Enter sends"
+
+func TestAConversationInATerminal(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.script("editor", `sed 's/pays less/saves money/' "$1" >"$WORK/edited" && cp "$WORK/edited" "$1"`)
+	const start = `EDITOR="sh $WORK/editor.sh" exec murmur8 implement bulk --yes`
+
+	// What was typed survives Ctrl-C.
+	term := s.inTerminal(start)
+	term.expect("What problem").expect(ready).press("Half a thought")
+	term.expect("thought").press("\x03")
+	term.wantExit(130)
+	term = s.inTerminal(start)
+	term.expect(ready).press("\x1b[200~, and\r/abort\rin a paste\x1b[201~")
+	term.expect("in a paste").press("\r")
+
+	term.expect("From how many").expect(ready).press("Ten\nDown\r")
+	term.expect("pays less").expect(ready).press("/edit\r")
+	for _, shown := range []string{"saves money", "Coupons", "Actors Involved", "rounded down", "judged by itself"} {
+		term.expect(shown).expect(ready).press("yes\r")
+	}
+	term.expect("Committed as").wantExit(0)
+	s.want(`grep -A3 'describes it' "$WORK/alex.1.prompt"`, "The user describes it:\nHalf a thought, and\n/abort\nin a paste")
+	s.must("git show HEAD:$FEAT/FEATURE_SPEC.md | grep 'saves money'")
+}
+
+func TestARefinementInATerminal(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.must(implement)
+	term := s.inTerminal("exec murmur8 refine bulk")
+	term.expect("What needs to change?").expect(ready).press("Round up\r")
+	term.expect("\x1b[32m+| R2").expect(ready).press("approve\r")
+	term.expect("modified T-1.2").expect("proceed / abort").press("\r")
+	term.expect("proceed / abort").press("proceed\r")
+	term.expect("commit / abort").press("c\r")
+	term.expect("Committed as").wantExit(0)
+	s.want("git log -1 --format=%s", "refine(bulk): Round the discount up")
+}

@@ -14,6 +14,8 @@ type Criterion struct {
 	Story string `json:"story,omitempty"` // the file name without story- and .md; empty for a rule
 	ID    string `json:"id"`              // AC-1 or R1
 	Title string `json:"title,omitempty"`
+	// Wording is all its words without their layout, to tell when it has changed.
+	Wording string `json:"wording,omitempty"`
 }
 
 func (c Criterion) String() string { return strings.TrimSpace(c.Story + " " + c.ID) }
@@ -89,6 +91,7 @@ type lead struct {
 	block
 	// Of several blocks that start with one id, the weightiest defines it and the others refer to it.
 	weight int
+	at     int // its place among the blocks
 }
 
 // numbered returns the criteria of a series that blocks define. Section is the
@@ -96,9 +99,10 @@ type lead struct {
 func (d *document) numbered(series string, section, blocks []block) []Criterion {
 	var leads []lead
 	top := map[string]int{}
-	for _, b := range blocks {
+	for i, b := range blocks {
 		inside := slices.ContainsFunc(section, func(s block) bool { return s.raw == b.raw && s.group == b.group })
 		if l, ok := d.readLead(series, b, inside); ok {
+			l.at = i
 			leads = append(leads, l)
 			top[l.ID] = max(top[l.ID], l.weight)
 		}
@@ -110,10 +114,30 @@ func (d *document) numbered(series string, section, blocks []block) []Criterion 
 			d.problemf("%s is defined twice, as %q and %q: give each its own number", l.ID, criteria[i].Title, l.Title)
 			continue
 		}
+		l.Wording = l.wording(blocks, leads)
 		criteria = append(criteria, l.Criterion)
 	}
 	d.noteUnnumbered(series, section, leads)
 	return criteria
+}
+
+// wording is the lead's words and those under it, up to the next criterion or section.
+func (l lead) wording(blocks []block, leads []lead) string {
+	end := l.at + 1
+	for ; end < len(blocks) && l.kind != row; end++ {
+		isSubheading := l.kind == heading && blocks[end].level > l.level
+		if blocks[end].kind == heading && !isSubheading || slices.ContainsFunc(leads, func(next lead) bool { return next.at == end }) {
+			break
+		}
+	}
+	return wordsOf(blocks[l.at:end]...)
+}
+
+func wordsOf(blocks ...block) (words string) {
+	for _, b := range blocks {
+		words += cmp.Or(b.text, b.raw) + " "
+	}
+	return words
 }
 
 func (d *document) readLead(series string, b block, inside bool) (lead, bool) {

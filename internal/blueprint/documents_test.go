@@ -64,7 +64,9 @@ func TestAFeatureReadsTheSameInAnyStyle(t *testing.T) {
 			problems(t, err)
 			criteria = append(criteria, own...)
 		}
-		equal(t, criteria[5], Criterion{"see-and-pay", "AC-2", "Pay in part or in full"})
+		equal(t, criteria[5].String()+" "+criteria[5].Title, "see-and-pay AC-2 Pay in part or in full")
+		equal(t, strings.HasSuffix(criteria[5].Wording, "and $0.00 after the second "), true)
+		equal(t, strings.Contains(criteria[3].Wording, "Waiving"), false)
 		rows, err := ParseTestSpec(restyle(t, sample(t, "test-spec.md")))
 		problems(t, err)
 		mappings, err := Map(criteria, rows)

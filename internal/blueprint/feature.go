@@ -144,6 +144,13 @@ func (f Feature) IsStory(file string) bool {
 	return matches && name != "story-changes.md" && path.Dir(file) == f.Dir()
 }
 
+// IsOwnDocument reports whether a file is one of those that the pipeline writes, and not something else in its folders.
+func (f Feature) IsOwnDocument(file string) bool {
+	return f.IsStory(file) || slices.Contains([]string{
+		f.Spec(), f.Handoff("alex"), f.Handoff("cass"), f.Handoff("nigel"), f.TestSpec(), f.Plan(), f.Evidence(), f.StoryChanges(), f.TestChanges(),
+	}, file)
+}
+
 // IsDocument reports whether file is in one of the feature's two folders.
 func (f Feature) IsDocument(file string) bool {
 	file = path.Clean(file)

@@ -49,7 +49,10 @@ func rulesInOrder(section []block) []Criterion {
 		level, name := b.asHeading()
 		title, slug := b.text, slugOf(name)
 		switch {
-		case open > 0 && (level == 0 || level > open):
+		case open > 0 && (level == 0 || level > open), b.kind == item && b.level > 1:
+			if n := len(rules); n > 0 {
+				rules[n-1].Wording += wordsOf(b)
+			}
 			continue
 		case level > 0 && hasWords(slug, "rules"): // heads a group of rules
 			open = 0
@@ -62,11 +65,11 @@ func rulesInOrder(section []block) []Criterion {
 			title = strings.TrimPrefix(title, "Rule: ")
 		case b.kind == row && (b.column("rule") >= 0 || b.group == section[0].group): // other tables illustrate
 			title = plain(b.cell(max(0, b.column("rule"))))
-		case b.kind != item || b.level > 1:
+		case b.kind != item:
 			continue
 		}
 		if strings.ContainsFunc(placeholder().ReplaceAllString(title, ""), isAlnum) && slugOf(title) != "none" {
-			rules = append(rules, Criterion{ID: fmt.Sprint(rule, len(rules)+1), Title: title})
+			rules = append(rules, Criterion{ID: fmt.Sprint(rule, len(rules)+1), Title: title, Wording: wordsOf(b)})
 		}
 	}
 	return rules

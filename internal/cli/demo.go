@@ -18,21 +18,24 @@ import (
 )
 
 func (a *app) demoCommand() *cobra.Command {
-	return &cobra.Command{
+	var refines bool
+	cmd := &cobra.Command{
 		Use: "demo [folder]", Short: "Watch one feature being built and proven, with no login",
 		Long: `Builds late fees for a small library program, in a new folder. The engine, git and the tests are
 real. The agents' replies are replayed from a recording, so no model is called. It needs Go.`,
-		Example: "  murmur8 demo\n  murmur8 demo ~/murmur8-demo",
+		Example: "  murmur8 demo\n  murmur8 demo ~/murmur8-demo --refine",
 		Args:    needsArgs(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := interruptible(cmd)
 			defer stop()
-			return a.demo(ctx, strings.Join(args, ""))
+			return a.demo(ctx, strings.Join(args, ""), refines)
 		},
 	}
+	cmd.Flags().BoolVar(&refines, "refine", false, "go on to refine the feature, which asks for your approval twice")
+	return cmd
 }
 
-func (a *app) demo(ctx context.Context, dir string) error {
+func (a *app) demo(ctx context.Context, dir string, refines bool) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -45,10 +48,17 @@ func (a *app) demo(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := a.implement(ctx, p, workload.Slug, implementOptions{Options: flow.Options{Request: workload.Request(), Yes: true}}); err != nil {
+	if err := a.implement(ctx, p, workload.Slug, runOptions{Options: flow.Options{Request: workload.Request(), Yes: true}}); err != nil {
 		return err
 	}
 	feature := blueprint.Feature{Slug: workload.Slug}
+	if refines {
+		feedback := workload.Refinements()[0].Feedback
+		fmt.Fprintf(a.stderr, "\nNow a refinement, also REPLAYED, in %s\nThe feedback: %s\n\n", tui.Clean(dir), feedback)
+		if err := a.start(ctx, p, flow.Refine, feature, runOptions{Options: flow.Options{Request: feedback, Yes: true}}); err != nil {
+			return err
+		}
+	}
 	evidence, err := os.ReadFile(p.Repo.Abs(feature.Evidence()))
 	if err != nil {
 		return err
@@ -76,7 +86,20 @@ func (a *app) replayCommand() *cobra.Command {
 			if os.Getenv("MURMUR8_SLUG") != workload.Slug {
 				return errors.New("the demo's agent only replays " + workload.Slug + ". For a real one: murmur8 agent-config reset")
 			}
-			_, err := io.WriteString(a.stdout, workload.Reply(strings.Split(os.Getenv("MURMUR8_STAGE"), ",")))
+			stage := os.Getenv("MURMUR8_STAGE")
+			reply := workload.Reply(strings.Split(stage, ","))
+			if os.Getenv("MURMUR8_FLOW") == flow.Refine {
+				read := func(path string) string {
+					data, _ := os.ReadFile(path)
+					return string(data)
+				}
+				refinement, found := workload.Pending(stage, read)
+				if !found {
+					return errors.New("the demo has no further refinement recorded")
+				}
+				reply = refinement.Reply(stage, read)
+			}
+			_, err := io.WriteString(a.stdout, reply)
 			return err
 		},
 	}

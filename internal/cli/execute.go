@@ -56,7 +56,7 @@ func (a *app) execute(ctx context.Context, p *project, r *run.Run, asJSON bool) 
 		}
 	}
 	err = a.report(r.State, asJSON)
-	if ctx.Err() != nil && !r.Over() {
+	if r.Reason == flow.Interrupted {
 		return exitInterrupted
 	}
 	return err
@@ -97,14 +97,17 @@ func describeRun(out io.Writer, state run.State) {
 		}
 		lines = []string{fmt.Sprintf("%s is done, in %s: %s.", state.Slug, took, reason), commit + " Evidence: " + blueprint.Feature{Slug: state.Slug}.Evidence()}
 	case state.Status == run.Aborted:
-		lines = []string{state.Slug + " was aborted. Nothing was committed; what the finished stages wrote is still in your working tree."}
+		lines = []string{state.Slug + " was aborted. " + reason + "."}
 	case state.Question != nil:
 		lines = []string{strings.TrimRight(state.Question.Text, "\n"), "", state.Slug + " is waiting for your answer:"}
 		for _, choice := range state.Question.Choices {
 			lines = append(lines, "  murmur8 answer "+slug+" "+choice)
 		}
-		if len(state.Question.Choices) == 0 {
+		if state.Question.Open {
 			lines = append(lines, "  murmur8 answer "+slug+` "your answer"`)
+		}
+		if state.Question.Draft != "" {
+			lines = append(lines, "The whole draft, which you may edit first: "+state.Question.Draft)
 		}
 		if state.Question.HasPatch {
 			lines = append(lines, "To see the full diff: murmur8 answer "+slug+" diff")

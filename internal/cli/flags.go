@@ -43,3 +43,17 @@ func limitFlags(cmd *cobra.Command, limits *flow.Limits) {
 		return nil
 	})
 }
+
+// runFlags adds the flags that every flow takes.
+func runFlags(cmd *cobra.Command, opts *runOptions) {
+	f := cmd.Flags()
+	f.BoolVarP(&opts.Yes, "yes", "y", false, "answer routine questions: the spec review and the preview")
+	f.BoolVar(&opts.NoCommit, "no-commit", false, "leave the proven work uncommitted")
+	f.BoolVar(&opts.NoDiffPreview, "no-diff-preview", false, "commit without a preview")
+	f.BoolVar(&opts.NoFeedback, "no-feedback", false, "skip the ratings and quality gates")
+	f.BoolVar(&opts.NoValidate, "no-validate", false, "skip the checks of git's identity and the agent's login")
+	f.BoolVar(&opts.NoHistory, "no-history", false, "leave this run out of the history")
+	f.BoolVar(&opts.BusinessContext, "include-business-context", false, "show the business context to every persona")
+	limitFlags(cmd, &opts.Limits)
+	f.BoolVar(&opts.asJSON, "json", false, jsonHelp)
+}

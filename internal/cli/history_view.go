@@ -76,6 +76,31 @@ func showFeatureRuns(out io.Writer, entries []*history.Stored) {
 			fmt.Fprintln(out, tui.Clean(note))
 		}
 	}
+	if slices.ContainsFunc(entries, func(e *history.Stored) bool { return e.ParentRunID != "" }) {
+		fmt.Fprintln(out, "\nLineage")
+		showLineage(out, entries)
+	}
+}
+
+// showLineage draws each run under the one that it refines.
+func showLineage(out io.Writer, entries []*history.Stored) {
+	drawn := map[*history.Stored]bool{}
+	var draw func(e *history.Stored, lead string)
+	draw = func(e *history.Stored, lead string) {
+		drawn[e] = true
+		fmt.Fprintln(out, tui.Clean(fmt.Sprintf("%s%.8s  %s  %s  %s", lead, e.RunID, runDate(&e.Entry), cmp.Or(e.Type, "implementation"), e.Status)))
+		for _, child := range entries {
+			if child.ParentRunID == e.RunID && !drawn[child] {
+				draw(child, strings.Replace(lead, "└─", "  ", 1)+"└─ ")
+			}
+		}
+	}
+	for _, e := range entries {
+		hasParent := slices.ContainsFunc(entries, func(parent *history.Stored) bool { return parent.RunID != "" && parent.RunID == e.ParentRunID })
+		if e.RunID != "" && !hasParent {
+			draw(e, "")
+		}
+	}
 }
 
 func showStages(out io.Writer, e *history.Entry) {

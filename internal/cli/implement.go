@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,28 +14,26 @@ import (
 
 	"murmur8/internal/blueprint"
 	"murmur8/internal/flow"
-	"murmur8/internal/history"
-	"murmur8/internal/insights"
 	"murmur8/internal/run"
-	"murmur8/internal/tui"
 )
 
 // maxRequest is far above any description, and below what a model could read.
 const maxRequest = 256 << 10
 
-type implementOptions struct {
+type runOptions struct {
 	flow.Options
 	from           string
 	dryRun, asJSON bool
 }
 
 func (a *app) implementCommand() *cobra.Command {
-	var opts implementOptions
+	var opts runOptions
 	cmd := &cobra.Command{
 		Use: "implement [slug]", Aliases: []string{"implement-feature"},
 		Short: "Take one feature from a sentence to a proven commit",
 		Long: `Alex, Cass, Nigel and Codey work in turn, and murmur8 checks each of them. The spec, stories,
 tests, plan, code and EVIDENCE.md go into one commit, after a preview.
+With neither a description nor a spec, Alex writes the spec in conversation with you.
 
 Without a terminal, a question makes the run wait (exit code 3): see "murmur8 answer".
 If the feature has an unfinished run, this goes on with it.`,
@@ -65,23 +62,16 @@ If the feature has an unfinished run, this goes on with it.`,
 	f.StringVar(&opts.from, "from", "", "read what to build from a `FILE`, or - for standard input")
 	choiceFlag(cmd, &opts.PauseAfter, "pause-after", "stop for review after a `STAGE`", flow.PausePoints)
 	choiceFlag(cmd, &opts.FromStage, "from-stage", "start at a `STAGE`, with the documents that exist", append([]string{"nigel", "codey"}, flow.StageNames...))
-	f.BoolVarP(&opts.Yes, "yes", "y", false, "answer routine questions: the spec review and the preview")
-	f.BoolVar(&opts.NoCommit, "no-commit", false, "leave the proven work uncommitted")
-	f.BoolVar(&opts.NoDiffPreview, "no-diff-preview", false, "commit without a preview")
-	f.BoolVar(&opts.NoFeedback, "no-feedback", false, "skip the ratings and quality gates")
-	f.BoolVar(&opts.NoValidate, "no-validate", false, "skip the checks of git's identity and the agent's login")
-	f.BoolVar(&opts.NoHistory, "no-history", false, "leave this run out of the history")
+	f.BoolVar(&opts.Interactive, "interactive", false, "write the spec in conversation with Alex, even if there is one")
 	f.BoolVar(&opts.WithStories, "with-stories", false, "have Cass write stories, even for a technical feature")
 	f.BoolVar(&opts.SkipStories, "skip-stories", false, "test the spec's rules directly, without Cass")
-	f.BoolVar(&opts.BusinessContext, "include-business-context", false, "show the business context to every persona")
-	limitFlags(cmd, &opts.Limits)
 	f.BoolVar(&opts.dryRun, "dry-run", false, "check that a run could start and show its calls; change nothing")
-	f.BoolVar(&opts.asJSON, "json", false, jsonHelp)
+	runFlags(cmd, &opts)
 	cmd.MarkFlagsMutuallyExclusive("describe", "from")
 	return cmd
 }
 
-func (a *app) completeOptions(cmd *cobra.Command, opts *implementOptions) (err error) {
+func (a *app) completeOptions(cmd *cobra.Command, opts *runOptions) (err error) {
 	opts.FromStage = cmp.Or(map[string]string{"nigel": "nigel-spec", "codey": "codey-plan"}[opts.FromStage], opts.FromStage)
 	opts.Request, err = a.textFrom(cmd, "describe", opts.Request, opts.from)
 	return err
@@ -120,7 +110,7 @@ func (a *app) textFrom(cmd *cobra.Command, flag, text, file string) (string, err
 	return text, nil
 }
 
-func (a *app) implement(ctx context.Context, p *project, name string, opts implementOptions) error {
+func (a *app) implement(ctx context.Context, p *project, name string, opts runOptions) error {
 	if name == "" {
 		unfinished := slices.DeleteFunc(p.list(), run.State.Over)
 		if len(unfinished) != 1 {
@@ -132,65 +122,5 @@ func (a *app) implement(ctx context.Context, p *project, name string, opts imple
 	if err != nil {
 		return err
 	}
-	if state, found := p.latest(feature.Slug); found && !state.Over() {
-		if err := checkSameRun(state, flow.Implement, opts.Options); err != nil {
-			return err
-		}
-		if !opts.dryRun {
-			fmt.Fprintf(a.stderr, "Going on with the unfinished run of %s.\n", feature.Slug)
-			return a.resume(ctx, p, state, resumption{limits: opts.Limits, asJSON: opts.asJSON})
-		}
-	}
-	if err := a.loadConfig(p); err != nil {
-		return err
-	}
-	outline, err := flow.Preflight(ctx, p.Project, feature, opts.Options)
-	if err != nil {
-		return err
-	}
-	entries, _, err := history.Load(p.Repo.Root)
-	if err != nil && !opts.NoHistory {
-		return fmt.Errorf("%w\nThe run could not be recorded. Mend that file, or use --no-history", err)
-	}
-	forecast := insights.Forecast(entries)
-	if opts.dryRun {
-		return a.showOutline(outline, forecast, opts.asJSON)
-	}
-	r, err := p.store.Create(flow.Implement, feature.Slug, opts.Options)
-	if err != nil {
-		return err
-	}
-	if forecast != "" {
-		fmt.Fprintln(a.stderr, tui.Clean(forecast))
-	}
-	return a.execute(ctx, p, r, opts.asJSON)
-}
-
-// checkSameRun refuses flags that an unfinished run would silently ignore.
-func checkSameRun(state run.State, flowName string, given flow.Options) error {
-	var began flow.Options
-	if err := json.Unmarshal(state.Options, &began); err != nil {
-		return err
-	}
-	given.Limits, began.Limits = flow.Limits{}, flow.Limits{}
-	if state.Flow == flowName && (given == began || given == flow.Options{}) {
-		return nil
-	}
-	return fmt.Errorf("%s has an unfinished run, which keeps the flags that it began with.\nGo on with it: murmur8 resume %[1]s\nOr end it first: murmur8 abort %[1]s", shellWord(state.Slug))
-}
-
-func (a *app) showOutline(outline flow.Outline, forecast string, asJSON bool) error {
-	if asJSON {
-		return a.writeJSON(outline)
-	}
-	fmt.Fprintln(a.stdout, tui.Clean(fmt.Sprintf("%s would be built on %s and tested with `%s`. Nothing was changed.\n", outline.Slug, outline.Branch, outline.TestCommand)))
-	var rows [][]string
-	for _, call := range outline.Calls {
-		rows = append(rows, []string{call.Persona, strings.Join(call.Stages, ", "), call.Agent, cmp.Or(call.Model, "its default")})
-	}
-	tui.Table(a.stdout, []string{"PERSONA", "STAGES", "AGENT", "MODEL"}, rows)
-	if forecast != "" {
-		fmt.Fprintln(a.stdout, "\n"+tui.Clean(forecast))
-	}
-	return nil
+	return a.start(ctx, p, flow.Implement, feature, opts)
 }

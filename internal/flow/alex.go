@@ -25,11 +25,22 @@ func (p *pipeline) alexStage() *stage {
 	}
 	s.task = func(t *prompt.Task) {
 		t.Request, t.HasSpec, t.DraftSystemSpec = p.opts.Request, p.setup.HasSpec, !p.setup.HasSystemSpec
-		t.Wanted = append([]string{blueprint.SystemSpec}, p.businessContext()...)
-		if t.DraftSystemSpec {
-			t.Wanted = append(t.Wanted, "README.md")
+		p.alexReads(t)
+	}
+	talksSystem, talksFeature := p.opts.Converses(p.setup.HasSystemSpec, p.setup.HasSpec)
+	s.work = func() (problem string, err error) {
+		if talksSystem {
+			if err := p.converse(true); err != nil {
+				return "", err
+			}
+			talksSystem, p.setup.HasSystemSpec = false, true
 		}
-		t.Code = code(t.Files)
+		if !talksFeature {
+			return p.attempt(s)
+		}
+		err = p.converse(false)
+		talksFeature, p.setup.HasSpec, p.setup.Spec = false, true, ""
+		return "", err
 	}
 	s.check = func() (summary, problem string, err error) {
 		if p.spec, err = run.Step(p.run, "check-spec", func() (specFacts, error) { return p.readSpec(s), nil }); err != nil || len(p.spec.Problems) > 0 {
@@ -37,16 +48,32 @@ func (p *pipeline) alexStage() *stage {
 		}
 		return count(len(p.spec.Rules), "rule", "rules") + ", " + count(len(p.spec.Assumptions), "assumption", "assumptions"), "", p.stampSpec()
 	}
-	isReviewed := p.setup.HasSpec && p.setup.HasSystemSpec || p.opts.PauseAfter == "alex"
+	isReviewed := p.opts.PauseAfter == "alex"
 	s.then = func() error {
 		p.route()
-		if isReviewed || s.attempts == 0 {
+		if isReviewed || s.attempts == 0 || p.setup.HasSpec && p.setup.HasSystemSpec {
 			return nil
 		}
 		isReviewed = true
 		return p.askForSpecReview()
 	}
 	return s
+}
+
+func (p *pipeline) alexReads(t *prompt.Task) {
+	t.Wanted, t.Code = append([]string{blueprint.SystemSpec}, p.businessContext()...), code(t.Files)
+	if !p.setup.HasSystemSpec {
+		t.Wanted = append(t.Wanted, "README.md")
+	}
+}
+
+func assumptions(spec string) (assumed []string) {
+	for line := range strings.Lines(spec) {
+		if _, assumption, found := strings.Cut(line, "ASSUMPTION:"); found {
+			assumed = append(assumed, strings.Trim(assumption, " *|\n"))
+		}
+	}
+	return assumed
 }
 
 func (p *pipeline) readSpec(alex *stage) (facts specFacts) {
@@ -64,12 +91,7 @@ func (p *pipeline) readSpec(alex *stage) (facts specFacts) {
 			facts.Problems = append(facts.Problems, "What the user wrote in the spec must stay. Put these lines back, word for word:\n"+strings.Join(lost, "\n"))
 		}
 	}
-	for line := range strings.Lines(text) {
-		if _, assumption, found := strings.Cut(line, "ASSUMPTION:"); found {
-			facts.Assumptions = append(facts.Assumptions, strings.Trim(assumption, " *|\n"))
-		}
-	}
-	facts.CitesContext = blueprint.MentionsBusinessContext(text)
+	facts.Assumptions, facts.CitesContext = assumptions(text), blueprint.MentionsBusinessContext(text)
 
 	isTechnical, why := blueprint.Classify(text)
 	switch {
@@ -86,13 +108,14 @@ func (p *pipeline) readSpec(alex *stage) (facts specFacts) {
 
 // stampSpec gives the spec its id, which it keeps whatever an agent does.
 func (p *pipeline) stampSpec() error {
-	_, err := p.ws.Apply("stamp", []string{p.feature.Spec()}, func() error {
+	changes, err := p.ws.Apply("stamp", []string{p.feature.Spec()}, func() error {
 		data, err := os.ReadFile(p.Repo.Abs(p.feature.Spec()))
 		if err != nil || blueprint.FeatureID(blueprint.Text(data)) == p.setup.FeatureID {
 			return err
 		}
 		return p.ws.Write(p.feature.Spec(), blueprint.WithFeatureID(data, p.setup.FeatureID))
 	})
+	p.ws.Claim("alex", changes)
 	return err
 }
 

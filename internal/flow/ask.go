@@ -7,6 +7,7 @@ import (
 	"murmur8/internal/git"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
+	"murmur8/internal/testrun"
 	"murmur8/internal/workspace"
 )
 
@@ -22,7 +23,7 @@ func (p *pipeline) ask(q run.Question) (run.Answer, error) {
 
 func (p *pipeline) askOnly(q run.Question) (run.Answer, error) {
 	answer, err := p.run.Ask(p.ctx, q, p.opts.Yes)
-	if err == nil && answer.Text == "abort" {
+	if err == nil && (answer.Text == "abort" || answer.Text == "/abort") {
 		err = errAborted
 	}
 	return answer, err
@@ -51,17 +52,22 @@ func (p *pipeline) catchUp() error {
 // takeUp reopens whatever depended on a file that the user has edited.
 func (p *pipeline) takeUp(path string) {
 	p.edited = append(p.edited, path)
-	if p.proof.isRed && p.isTest(path) {
+	isOwnTest := slices.Contains(p.proof.files, path)
+	isOthers := !isOwnTest && !p.isDocument(path) && p.ws.Owner(path) == ""
+	if isOwnTest && p.proof.isRed {
 		p.proof.userEdited = appendNew(p.proof.userEdited, path)
-	} else if p.proof.isRed && !p.isDocument(path) {
-		p.proof.usersCode = appendNew(p.proof.usersCode, path)
+	}
+	if isOthers && (testrun.IsSource(path) || p.isTest(path) || p.steers(path)) {
+		p.proof.hasBaseline, p.proof.hasUsersCode = false, p.proof.isRed
 	}
 	for _, s := range p.stages {
+		// No rollback or abort may take the edit back with the stage's own work.
+		s.unfinished = slices.DeleteFunc(s.unfinished, func(c git.Change) bool { return c.Path() == path })
 		switch {
 		case s.state == todo || s.isSkipped:
 		case s.reads != nil && s.reads(path):
 			p.reopen(s, "The user has edited "+path+". Bring your work into line with it.")
-		case s.lane(path) || s == p.nigel && p.steers(path):
+		case s.lane(path) && !isOthers, s == p.codey && isOthers && !isScaffold(path):
 			p.recheckFrom(s)
 		}
 	}

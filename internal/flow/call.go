@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"murmur8/internal/agent"
@@ -20,10 +21,12 @@ import (
 
 // A delivery is what one call left in its lane, and what was wrong with the rest.
 type delivery struct {
-	changes  []git.Change
-	prose    string
-	problems []string
-	before   git.Tree
+	changes   []git.Change
+	delivered []string // the files of the reply that were written
+	held      []agent.File
+	prose     string
+	problems  []string
+	before    git.Tree
 }
 
 // An outcome is how an agent's process ended.
@@ -42,9 +45,9 @@ func (w waiting) Error() string { return w.reason }
 
 func (w waiting) Is(target error) bool { return target == run.ErrWaiting }
 
-// call has the stage's persona do a task, and returns what passed the screening.
-func (p *pipeline) call(s *stage, task string) (delivery, error) {
-	out, d, err := p.visit(s, task)
+// call has the stage's persona do its task, and returns what passed the screening.
+func (p *pipeline) call(s *stage) (delivery, error) {
+	out, d, err := p.visit(s, cmp.Or(s.template, s.persona))
 	if err != nil {
 		return d, err
 	}
@@ -53,15 +56,19 @@ func (p *pipeline) call(s *stage, task string) (delivery, error) {
 		return d, nil //nolint:nilerr // a failed attempt, not a failed run
 	}
 	files, prose, malformed := agent.SplitReply(out.Text)
-	d.prose = prose
-	if questions := directives(prose, "QUESTION"); len(questions) > 0 && len(files)+len(d.problems) == 0 {
+	if d.prose = prose; malformed != nil {
+		d.problems = append(d.problems, malformed.Error())
+	}
+	if s.holds {
+		d.held = files
+		return d, nil
+	}
+	questions := slices.DeleteFunc(directives(prose, "QUESTION"), func(q string) bool { return strings.EqualFold(strings.Trim(q, ". "), "none") })
+	if len(questions) > 0 && len(files)+len(d.problems) == 0 {
 		return d, p.relay(s, strings.Join(questions, "\n"))
 	}
 	if err := p.gate(s, &d); err != nil {
 		return d, err
-	}
-	if malformed != nil {
-		d.problems = append(d.problems, malformed.Error())
 	}
 	if len(out.Denied) > 0 {
 		p.say(run.Note, "%s was not allowed to use: %s", title(s.persona), strings.Join(out.Denied, "; "))
@@ -171,7 +178,7 @@ func (p *pipeline) invoke(s *stage, v workspace.Visit, task string) (out outcome
 	}
 	defer log.Close()
 	request := agent.Request{
-		Dir: p.Repo.Root, Flow: p.run.Flow, Slug: p.feature.Slug, Stages: s.names, Attempt: s.attempts + 1,
+		Dir: p.Repo.Root, Flow: cmp.Or(s.flow, p.run.Flow), Slug: p.feature.Slug, Stages: s.names, Attempt: s.attempts + 1,
 		System: prompt.System(), Prompt: string(text), Model: choice.Model,
 		Edits: s.edits && task != "rating", Commands: p.commands(),
 		Env: p.ws.Env(v), EndMark: p.ws.EndMark(v), Log: log,
@@ -211,7 +218,7 @@ func (p *pipeline) commands() []string {
 // relay passes a persona's question to the user, and the answer to its next call.
 func (p *pipeline) relay(s *stage, question string) error {
 	question = excerpt(question, 30)
-	answer, err := p.ask(run.Question{Kind: "agent", Text: title(s.persona) + " asks: " + question})
+	answer, err := p.ask(run.Question{Kind: "agent", Open: true, Choices: []string{"abort"}, Text: title(s.persona) + " asks: " + question})
 	s.guidance = append(s.guidance, "You asked: "+question+"\nThe answer: "+answer.Text)
 	return cmp.Or(err, errAgain)
 }
@@ -220,7 +227,7 @@ func (p *pipeline) relay(s *stage, question string) error {
 func directives(prose, word string) (found []string) {
 	start := regexp.MustCompile("(?m)^[ \t>*_`-]*" + word + "[*_]*:[*_ \t]*")
 	for _, rest := range start.Split(strings.ReplaceAll(prose, "\r\n", "\n"), -1)[1:] {
-		paragraph, _, _ := strings.Cut(rest, "\n\n")
+		paragraph := regexp.MustCompile(`\n(\n|[A-Z]{7,}:)`).Split(rest, 2)[0]
 		found = append(found, strings.Trim(paragraph, " \t\n`"))
 	}
 	return found

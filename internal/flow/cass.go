@@ -30,9 +30,7 @@ func (p *pipeline) cassStage() *stage {
 func (p *pipeline) readStories(cass *stage) (facts storyFacts) {
 	for _, file := range p.storyFiles() {
 		facts.Stories++
-		facts.Criteria = append(facts.Criteria, shapeOf(p, &facts.Problems, file, func(text string) ([]blueprint.Criterion, error) {
-			return blueprint.ParseStory(file, text)
-		})...)
+		facts.Criteria = append(facts.Criteria, p.criteriaIn(file, &facts.Problems)...)
 	}
 	if facts.Stories == 0 {
 		facts.Problems = append(facts.Problems, p.feature.Dir()+"/story-<name>.md is missing: there is no story.")
@@ -41,6 +39,10 @@ func (p *pipeline) readStories(cass *stage) (facts storyFacts) {
 		shapeOf(p, &facts.Problems, p.feature.Handoff("cass"), blueprint.ParseHandoff)
 	}
 	return facts
+}
+
+func (p *pipeline) criteriaIn(story string, problems *[]string) []blueprint.Criterion {
+	return shapeOf(p, problems, story, func(text string) ([]blueprint.Criterion, error) { return blueprint.ParseStory(story, text) })
 }
 
 // criteria is what must be proven: the stories' criteria or, without stories, the spec's rules.

@@ -2,6 +2,8 @@ package flow
 
 import (
 	"cmp"
+	"errors"
+	"path"
 	"slices"
 	"strings"
 
@@ -11,6 +13,7 @@ import (
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
 	"murmur8/internal/testrun"
+	"murmur8/internal/workspace"
 )
 
 type codeFacts struct {
@@ -18,6 +21,7 @@ type codeFacts struct {
 	Plan      []string
 	Files     int
 	Tampering []string
+	Binaries  []string // programs that a build left behind
 }
 
 func (p *pipeline) codeyStage() *stage {
@@ -62,6 +66,9 @@ func (p *pipeline) codeyTask(t *prompt.Task) {
 }
 
 func (p *pipeline) readPlan() (facts codeFacts) {
+	if p.refinement != nil { // which has no plan
+		return facts
+	}
 	facts.Plan = shapeOf(p, &facts.Problems, p.feature.Plan(), blueprint.ParsePlan).Files
 	return facts
 }
@@ -70,6 +77,11 @@ func (p *pipeline) checkCode() (summary, problem string, err error) {
 	facts, err := run.Step(p.run, "check-code", p.readCode)
 	if p.plan = facts.Plan; err != nil || len(facts.Problems) > 0 {
 		return "", strings.Join(facts.Problems, "\n"), err
+	}
+	for _, name := range facts.Binaries {
+		p.ws.Disown(name)
+		p.ws.Litter(name)
+		p.say(run.Note, "%s is a built program that the plan does not mention, so it will not be committed", name)
 	}
 	if problem, err := p.judgeTampering(facts.Tampering); err != nil || problem != "" {
 		return "", problem, err
@@ -84,18 +96,28 @@ func (p *pipeline) readCode() (codeFacts, error) {
 	if err != nil {
 		return facts, err
 	}
-	if facts.Files = len(work); len(work) == 0 && proof.CountRed(p.proof.Claims) > 0 && len(p.proof.usersCode) == 0 {
+	if facts.Files = len(work); len(work) == 0 && proof.CountRed(p.proof.Claims) > 0 && !p.proof.hasUsersCode {
 		facts.Problems = append(facts.Problems, "The code is missing: no file has changed since the tests were red.")
 	}
 	for _, c := range work {
-		if !testrun.IsSource(c.Path()) {
+		name := c.Path()
+		after, _ := p.read(name)
+		switch _, unreachable := p.ws.Resolve(name); {
+		case !c.New.Exists() || path.Ext(name) == ".md":
+			continue
+		case !c.New.IsRegular() && unreachable != nil && !errors.Is(unreachable, workspace.ErrFolder):
+			facts.Problems = append(facts.Problems, name+" is a link that would not work in another checkout: "+unreachable.Error()+".")
+			continue
+		case strings.ContainsRune(after, 0) && !testrun.IsSource(name):
+			if !c.Old.Exists() && c.New.Mode == "100755" && !slices.Contains(facts.Plan, name) {
+				facts.Binaries = append(facts.Binaries, name)
+			}
 			continue
 		}
 		before, err := p.Repo.Content(c.Old)
 		if err != nil {
 			return facts, err
 		}
-		after, _ := p.read(c.Path())
 		for _, finding := range proof.Tampering(string(before), after) {
 			facts.Tampering = appendNew(facts.Tampering, c.Path()+" "+finding)
 		}
@@ -135,15 +157,17 @@ func (p *pipeline) judgeTampering(findings []string) (problem string, err error)
 func (p *pipeline) settleDispute(dispute, failure string) (problem string, err error) {
 	p.say(run.Note, "Codey disputes a test: %s", dispute)
 	p.proof.dispute = dispute
-	judge := &stage{persona: "nigel", names: []string{"nigel-tests"}, lane: p.nigel.lane, task: p.nigel.task, attempts: p.nigel.attempts}
+	judge := &stage{persona: "nigel", names: []string{"nigel-tests"}, template: "dispute", lane: p.nigel.lane, task: p.nigel.task, attempts: p.nigel.attempts}
 	p.tell(judge, run.Began, "answering the dispute")
 	p.enter(judge)
-	d, err := p.call(judge, "dispute")
+	d, err := p.call(judge)
 	for err == errAgain { //nolint:errorlint // it is never wrapped
-		d, err = p.call(judge, "dispute")
+		d, err = p.call(judge)
 	}
 	rejection := ""
-	if err == nil {
+	if err == nil && len(d.problems) > 0 {
+		rejection, err = "Nigel could not answer it: "+strings.Join(d.problems, " "), p.discard(judge)
+	} else if err == nil {
 		rejection, err = p.approveTestChanges(judge, d)
 	}
 	if err != nil {

@@ -18,12 +18,16 @@ const runTrailer = "Murmur8-Run"
 const maxHookRounds = 3
 
 func (p *pipeline) commitMessage(e proof.Evidence) string {
+	subject, lineage := "feat("+p.feature.Slug+"): Add "+p.feature.Slug+" feature", ""
+	if r := p.refinement; r != nil {
+		subject, lineage = "refine("+p.feature.Slug+"): "+r.subject, "parentRunId: "+cmp.Or(oneLine(r.ParentRunID), "null")+"\n"
+	}
 	authors := "Spec by Alex, stories by Cass, tests by Nigel, code by Codey."
 	if p.cass.isSkipped {
 		authors = "Spec by Alex, tests by Nigel, code by Codey."
 	}
-	return fmt.Sprintf("feat(%s): Add %[1]s feature\n\n%s.\nSee %s\n\n%s\n\nCo-Authored-By: murmur8 <murmur8@noreply.invalid>\n%s: %s\n",
-		p.feature.Slug, e.Summary(), p.feature.Evidence(), authors, runTrailer, p.run.ID)
+	return fmt.Sprintf("%s\n\n%s.\nSee %s\n\n%s\n\n%sCo-Authored-By: murmur8 <murmur8@noreply.invalid>\n%s: %s\n",
+		subject, e.Summary(), p.feature.Evidence(), authors, lineage, runTrailer, p.run.ID)
 }
 
 // commit lands the proven files on the branch where the run began.
@@ -32,8 +36,13 @@ func (p *pipeline) commit(e proof.Evidence) error {
 	if err != nil {
 		return err
 	}
-	if p.isShared(parcel) {
+	if len(p.shared(parcel)) > 0 {
 		return errAgain
+	}
+	if len(parcel.Changes) == 0 {
+		p.say(run.Note, "All of it has been committed already")
+		p.run.CommitHash = string(parcel.Tip.Commit)
+		return nil
 	}
 	type verdict struct {
 		git.Draft
@@ -48,7 +57,15 @@ func (p *pipeline) commit(e proof.Evidence) error {
 			v.Rejection = excerpt(err.Error(), 60)
 			return v, p.checkpoint()
 		}
-		v.Changes, err = p.Repo.Changes(parcel.Tree, v.Tree)
+		changes, err := p.Repo.Changes(parcel.Tree, v.Tree)
+		if err != nil {
+			return v, err
+		}
+		// A hook that stages everything must not sweep the user's other work in.
+		v.Changes, _ = workspace.Partition(changes, func(c git.Change) bool { return slices.Contains(workspace.Paths(parcel.Changes), c.Path()) })
+		if len(v.Changes) < len(changes) {
+			v.Tree, err = p.Repo.Graft(parcel.Tree, git.Results(v.Changes))
+		}
 		return v, err
 	})
 	if err != nil {
@@ -64,11 +81,6 @@ func (p *pipeline) commit(e proof.Evidence) error {
 	return p.land(parcel, hooked.Draft)
 }
 
-// isShared is true if the user's work got into the commit after the last question about that.
-func (p *pipeline) isShared(parcel workspace.Parcel) bool {
-	return slices.ContainsFunc(parcel.Shared, func(name string) bool { return !slices.Contains(p.consented, name) })
-}
-
 // takeUpHookChanges has what a hook rewrote, such as a formatter, proven like the rest.
 func (p *pipeline) takeUpHookChanges(changes []git.Change) error {
 	if p.hookRounds++; p.hookRounds%maxHookRounds == 0 {
@@ -78,7 +90,6 @@ func (p *pipeline) takeUpHookChanges(changes []git.Change) error {
 	if _, err := p.ws.Restore(git.Results(changes)); err != nil {
 		return err
 	}
-	p.ws.Claim("hook", changes)
 	p.recheckFrom(p.stages[0])
 	tests, _ := workspace.Partition(changes, func(c git.Change) bool { return p.isTest(c.Path()) })
 	if len(tests) == 0 {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ func (p *pipeline) conclude() error {
 	}
 	commits := !p.opts.NoCommit
 	if commits {
-		if commits, err = p.askAboutShared(parcel.Shared); err != nil {
+		if commits, err = p.askAboutShared(parcel); err != nil {
 			return err
 		}
 	}
@@ -63,7 +62,7 @@ func (p *pipeline) conclude() error {
 func (p *pipeline) pack() (workspace.Parcel, error) {
 	return run.Step(p.run, "pack", func() (workspace.Parcel, error) {
 		belongs := func(name string) bool {
-			return p.feature.IsDocument(name) || slices.Contains(p.proof.files, name) && p.ws.Owner(name) == ""
+			return p.feature.IsOwnDocument(name) || p.refinement == nil && slices.Contains(p.proof.adopted, name) && p.ws.Owner(name) == ""
 		}
 		isIgnored := func(name string) bool {
 			return slices.ContainsFunc(p.setup.Ignored, func(dir string) bool { return strings.HasPrefix(name, dir) })
@@ -72,8 +71,16 @@ func (p *pipeline) pack() (workspace.Parcel, error) {
 	})
 }
 
-func (p *pipeline) askAboutShared(shared []string) (commits bool, err error) {
-	shared = slices.DeleteFunc(shared, func(name string) bool { return slices.Contains(p.consented, name) })
+// shared lists the files of a commit that may hold work of the user's, who has not agreed to that.
+func (p *pipeline) shared(parcel workspace.Parcel) []string {
+	shared, _ := workspace.Partition(workspace.Paths(parcel.Changes), func(name string) bool {
+		return (slices.Contains(parcel.Shared, name) || slices.Contains(p.leftovers, name)) && !slices.Contains(p.consented, name)
+	})
+	return shared
+}
+
+func (p *pipeline) askAboutShared(parcel workspace.Parcel) (commits bool, err error) {
+	shared := p.shared(parcel)
 	if len(shared) == 0 {
 		return true, nil
 	}
@@ -83,48 +90,6 @@ func (p *pipeline) askAboutShared(shared []string) (commits bool, err error) {
 		p.consented = append(p.consented, shared...)
 	}
 	return answer.Text == "include", err
-}
-
-// proveAlone runs the feature's tests on just what will be committed, if the
-// tree holds anything else that they could have leant on.
-func (p *pipeline) proveAlone(parcel workspace.Parcel) (limits []string, err error) {
-	left := slices.DeleteFunc(slices.Clone(parcel.Left), func(name string) bool {
-		return isScaffold(name) || path.Ext(name) == ".md" || path.Base(name) == ".gitignore"
-	})
-	type result struct{ LeansOn, Problems []string }
-	r, err := run.Step(p.run, "alone", func() (r result, err error) {
-		written, untouched, err := p.ws.Unseen()
-		if r.LeansOn = slices.Concat(left, written); err != nil || len(r.LeansOn) == 0 {
-			return r, err
-		}
-		if err := p.checkpoint(); err != nil {
-			return r, err
-		}
-		p.say(run.Activity, "testing the commit by itself")
-		return r, p.ws.InScratch(parcel.Tree, untouched, func(root string) error {
-			report, err := p.proof.suite.Run(p.ctx, root, p.proof.files)
-			if r.Problems = p.proof.Own(report, nil).Problems; err != nil {
-				r.Problems = []string{err.Error()}
-			}
-			return p.checkpoint()
-		})
-	})
-	if err != nil || len(r.Problems) == 0 {
-		return nil, err
-	}
-	files := proof.Sample(r.LeansOn)
-	text := fmt.Sprintf("The tests pass here, but not on the commit by itself. It would lack these uncommitted or ignored files: %s.\n%s", files, strings.Join(r.Problems, "\n"))
-	answer, err := p.ask(run.Question{Kind: "alone", Choices: []string{"recheck", "retry", "accept", "abort"},
-		Text: text + "\nCommit what is yours and recheck, or retry to send this back to Codey. If you accept it, the evidence will say so."})
-	switch {
-	case err != nil:
-		return nil, err
-	case answer.Text == "accept":
-		return []string{"The tests pass only with files that are not in this commit, as the user accepted: " + files + "."}, nil
-	case answer.Text == "retry":
-		p.reopen(p.codey, text+"\nThe feature must not depend on them.")
-	}
-	return nil, errAgain
 }
 
 func (p *pipeline) unplannedDeletions(parcel workspace.Parcel) (deleted []string) {
@@ -139,7 +104,10 @@ func (p *pipeline) unplannedDeletions(parcel workspace.Parcel) (deleted []string
 func (p *pipeline) evidence(parcel workspace.Parcel) proof.Evidence {
 	e := proof.Evidence{
 		Slug: p.feature.Slug, RunID: p.run.ID, FeatureID: p.setup.FeatureID, Command: p.proof.suite.Command,
-		Mappings: p.proof.mappings, Baseline: p.proof.Baseline, Verdict: p.proof.verdict,
+		Mappings: p.proof.mappings, Baseline: p.proof.baseline, Verdict: p.proof.verdict,
+	}
+	if p.refinement != nil {
+		e.ParentRunID = oneLine(p.refinement.ParentRunID)
 	}
 	limit := func(lead string, items ...string) {
 		if len(items) > 0 && items[0] != "" {

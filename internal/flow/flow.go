@@ -53,6 +53,8 @@ type pipeline struct {
 	stages                   []*stage
 	current                  *stage
 
+	refinement *refinement // nil in other flows
+
 	spec    specFacts
 	stories []blueprint.Criterion
 	proof   proofState
@@ -62,6 +64,7 @@ type pipeline struct {
 	edited  []string // by the user, and not yet announced
 
 	consented  []string // files with the user's work that may be committed
+	leftovers  []string // an earlier run's code, which may hold work of the user's
 	hookRounds int
 }
 
@@ -90,9 +93,9 @@ func Execute(ctx context.Context, project Project, r *run.Run) error {
 	if err := r.Save(); err != nil {
 		return err
 	}
-	err := p.implement()
+	err := map[string]func() error{Implement: p.implement, Refine: p.refine}[r.Flow]()
 	if errors.Is(err, errAborted) {
-		if failure := p.discardCurrent(); failure != nil {
+		if failure := p.discardUnfinished(); failure != nil {
 			err = failure
 		}
 	}
@@ -105,18 +108,25 @@ func (p *pipeline) implement() error {
 		return err
 	}
 	p.alex, p.cass, p.nigel, p.codey = p.alexStage(), p.cassStage(), p.nigelStage(), p.codeyStage()
-	p.cass.reviews, p.nigel.reviews, p.codey.reviews = p.alex, p.cass, p.nigel
-	p.stages = []*stage{p.alex, p.cass, p.nigel, p.codey}
+	p.link()
 	if p.opts.PauseAfter == "codey-plan" && p.opts.FromStage != "codey-implement" {
 		p.stages = slices.Insert(p.stages, 3, p.splitPlanning())
 	}
 	if err := p.startFrom(p.opts.FromStage); err != nil {
 		return err
 	}
-	if err := p.takeBaseline(); err != nil {
-		return err
+	// A broken suite is best found before a model is paid, but a person should not wait for a slow one.
+	if system, feature := p.opts.Converses(p.setup.HasSystemSpec, p.setup.HasSpec); !system && !feature && p.opts.needsTests() {
+		if err := p.takeBaseline(); err != nil {
+			return err
+		}
 	}
 	return p.drive()
+}
+
+func (p *pipeline) link() {
+	p.cass.reviews, p.nigel.reviews, p.codey.reviews = p.alex, p.cass, p.nigel
+	p.stages = []*stage{p.alex, p.cass, p.nigel, p.codey}
 }
 
 // drive works on the first unfinished stage until none is left and the commit
@@ -153,7 +163,7 @@ func (p *pipeline) open() (err error) {
 		if err := p.checkpoint(); err != nil {
 			return s, err
 		}
-		if s.Suite, err = testrun.Resolve(p.Repo.Root, p.Config.Stack); err != nil {
+		if s.Suite, err = testrun.Resolve(p.Repo.Root, p.Config.Stack); err != nil && p.opts.needsTests() {
 			return s, err
 		}
 		s.Spec, s.HasSpec = p.read(p.feature.Spec())

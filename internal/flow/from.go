@@ -1,7 +1,10 @@
 package flow
 
 import (
+	"errors"
+	"path"
 	"slices"
+	"strings"
 
 	"murmur8/internal/blueprint"
 	"murmur8/internal/git"
@@ -10,11 +13,9 @@ import (
 	"murmur8/internal/workspace"
 )
 
-// startFrom has the stages before the named one checked instead of done.
+// startFrom has the stages before the named one checked instead of done, and
+// takes up the tests and code that an earlier run of the feature left.
 func (p *pipeline) startFrom(name string) error {
-	if name == "" {
-		return nil
-	}
 	first := slices.Index(StageNames, name)
 	for _, s := range p.stages {
 		remaining := slices.DeleteFunc(slices.Clone(s.names), func(n string) bool { return slices.Index(StageNames, n) < first })
@@ -24,40 +25,64 @@ func (p *pipeline) startFrom(name string) error {
 			s.names = remaining
 		}
 	}
-	return p.adoptTests()
+	tests, err := p.findTests()
+	p.proof.adopted = tests.Files
+	p.ws.Claim("nigel", tests.Uncommitted)
+	p.ws.Claim("codey", tests.Code)
+	p.leftovers = workspace.Paths(tests.Code)
+	return err
 }
 
-// adoptTests finds the tests that an earlier run wrote for the feature: those
-// that carry its ids, and are uncommitted or named in its documents.
-func (p *pipeline) adoptTests() error {
-	type found struct {
-		Files       []string
-		Uncommitted []git.Change
-	}
-	tests, err := run.Step(p.run, "adopt", func() (f found, err error) {
+type foundTests struct {
+	Files       []string
+	Uncommitted []git.Change
+	Code        []git.Change // uncommitted, and named in the plan
+}
+
+// findTests finds the tests that an earlier run wrote for the feature: those that
+// carry its ids and are uncommitted or named in its documents, and those named after it.
+func (p *pipeline) findTests() (foundTests, error) {
+	return run.Step(p.run, "find-tests", func() (f foundTests, err error) {
+		testSpec, hasTestSpec := p.read(p.feature.TestSpec())
+		if !hasTestSpec && p.refinement == nil {
+			return f, nil
+		}
 		dirty, err := p.Repo.Changes(p.ws.Base.Tree, p.ws.Tree)
-		testSpec, _ := p.read(p.feature.TestSpec())
 		rows, _ := blueprint.ParseTestSpec(testSpec) // Nigel's check reports what is wrong with it
-		sources := map[string]string{}
-		candidates := workspace.Paths(dirty)
+		var candidates []string
 		for _, document := range []string{p.feature.Handoff("nigel"), p.feature.Evidence()} {
 			text, _ := p.read(document)
 			named, _ := blueprint.ParseHandoff(text) // only its paths are wanted
 			candidates = append(candidates, named.Paths...)
 		}
-		for _, file := range candidates {
-			if name, err := p.ws.Resolve(file); err == nil && p.isTest(name) {
-				sources[name], _ = p.read(name)
-			}
-		}
-		claims, _ := proof.Locate(rows, sources)
-		for _, claim := range claims {
+		claims, missing := proof.Locate(rows, p.testsAmong(candidates))
+		// Ids recur in every feature, so other files count only for an id that is nowhere else.
+		rows = slices.DeleteFunc(rows, func(row blueprint.Row) bool { return !slices.Contains(missing, row.TestID) })
+		unnamed, _ := proof.Locate(rows, p.testsAmong(workspace.Paths(dirty)))
+		for _, claim := range append(claims, unnamed...) {
 			f.Files = appendNew(f.Files, claim.Files...)
 		}
+		files, unlisted := p.ws.Files()
+		for _, file := range files {
+			stem, _, _ := strings.Cut(path.Base(file), ".")
+			if strings.TrimSuffix(stem, "-edge") == path.Base(p.feature.Dir()) && p.isTest(file) {
+				f.Files = appendNew(f.Files, file)
+			}
+		}
 		f.Uncommitted, _ = workspace.Partition(dirty, func(c git.Change) bool { return slices.Contains(f.Files, c.Path()) })
-		return f, err
+		text, _ := p.read(p.feature.Plan())
+		plan, _ := blueprint.ParsePlan(text) // only its files are wanted
+		f.Code, _ = workspace.Partition(dirty, func(c git.Change) bool { return slices.Contains(plan.Files, c.Path()) && !p.isLocked(c.Path()) })
+		return f, errors.Join(err, unlisted)
 	})
-	p.proof.adopted = tests.Files
-	p.ws.Claim("nigel", tests.Uncommitted)
-	return err
+}
+
+func (p *pipeline) testsAmong(files []string) map[string]string {
+	sources := map[string]string{}
+	for _, file := range files {
+		if name, err := p.ws.Resolve(file); err == nil && p.isTest(name) {
+			sources[name], _ = p.read(name)
+		}
+	}
+	return sources
 }

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -41,7 +42,15 @@ func (p *pipeline) nigelStage() *stage {
 			t.Criteria = append(t.Criteria, criterion.String())
 		}
 	}
-	s.accept = func(d delivery) (string, error) { return p.approveTestChanges(s, d) }
+	s.accept = func(d delivery) (string, error) {
+		// A file that he sends again unchanged, as after an abort, is still one of his.
+		for _, file := range d.delivered {
+			if p.isTest(file) && p.ws.Owner(file) == "" && p.ws.IsUsersWork(file) {
+				p.proof.adopted = appendNew(p.proof.adopted, file)
+			}
+		}
+		return p.approveTestChanges(s, d)
+	}
 	s.check = func() (summary, problem string, err error) {
 		covered, err := run.Step(p.run, "check-coverage", func() (coverage, error) { return p.readCoverage(s) })
 		p.proof.files, p.proof.mappings = covered.Files, covered.Mappings
@@ -63,14 +72,7 @@ func (p *pipeline) readCoverage(nigel *stage) (c coverage, err error) {
 	if nigel.attempts > 0 && slices.Contains(nigel.names, "nigel-spec") {
 		shapeOf(p, &c.Problems, p.feature.Handoff("nigel"), blueprint.ParseHandoff)
 	}
-	sources := map[string]string{}
-	for _, file := range appendNew(slices.Clone(p.proof.adopted), slices.Concat(p.ws.Claimed("nigel"), p.proof.userEdited)...) {
-		if text, found := p.read(file); found && p.isTest(file) {
-			if c.Files = append(c.Files, file); testrun.IsSource(file) {
-				sources[file] = text
-			}
-		}
-	}
+	sources := p.testSources(&c)
 	if len(sources) == 0 {
 		c.Problems = append(c.Problems, "The test files are missing: there is none.")
 	}
@@ -96,6 +98,38 @@ func (p *pipeline) readCoverage(nigel *stage) (c coverage, err error) {
 	return c, nil
 }
 
+// testSources lists the feature's test files in c, and returns the text of those that are code.
+func (p *pipeline) testSources(c *coverage) map[string]string {
+	sources := map[string]string{}
+	for _, file := range appendNew(slices.Clone(p.proof.adopted), p.ws.Claimed("nigel")...) {
+		if text, found := p.read(file); found && p.isTest(file) {
+			if c.Files = append(c.Files, file); testrun.IsSource(file) {
+				sources[file] = text
+			}
+		}
+	}
+	return sources
+}
+
+// affectsOtherTests reports whether Nigel's version of a file could weaken tests that are not the feature's.
+func (p *pipeline) affectsOtherTests(file string) (bool, error) {
+	original := p.ws.Original(file)
+	if !p.isTest(file) || slices.Contains(p.proof.adopted, file) || !original.Exists() && !p.steers(file) {
+		return false, nil
+	}
+	content, err := p.Repo.Content(original)
+	before := blueprint.Text(content)
+	after, _ := p.read(file)
+	testSpec, _ := p.read(p.feature.TestSpec())
+	rows, _ := blueprint.ParseTestSpec(testSpec) // his check reports what is wrong with it
+	var ids []string
+	for _, row := range rows {
+		ids = append(ids, row.TestID)
+	}
+	steers := p.steers(file) && (path.Base(file) != "conftest.py" || proof.SteersResults(before, after))
+	return steers || proof.Weakened(before, after, ids), err
+}
+
 // approveTestChanges asks before Nigel takes anything from a test that was there
 // before him, and before any change to tests that Codey has disputed.
 func (p *pipeline) approveTestChanges(s *stage, d delivery) (problem string, err error) {
@@ -109,16 +143,11 @@ func (p *pipeline) approveTestChanges(s *stage, d delivery) (problem string, err
 	r, err := run.Step(p.run, "review-tests", func() (r review, err error) {
 		var entries []git.Entry
 		for _, c := range d.changes {
-			needsApproval := p.proof.dispute != ""
-			if original := p.ws.Original(c.Path()); !needsApproval && original.Exists() && p.isTest(c.Path()) && !slices.Contains(p.proof.adopted, c.Path()) {
-				before, err := p.Repo.Content(original)
-				if err != nil {
-					return r, err
-				}
-				after, _ := p.read(c.Path())
-				needsApproval = len(proof.Weakened(blueprint.Text(before), after)) > 0
+			affectsOthers, err := p.affectsOtherTests(c.Path())
+			if err != nil {
+				return r, err
 			}
-			if needsApproval {
+			if affectsOthers || p.proof.dispute != "" {
 				r.Files, entries = append(r.Files, c.Path()), append(entries, c.New)
 			}
 		}
@@ -136,7 +165,7 @@ func (p *pipeline) approveTestChanges(s *stage, d delivery) (problem string, err
 		return "", err
 	}
 
-	q := run.Question{Kind: "test-change", HasPatch: true, Choices: []string{"approve", "reject", "abort"}, Text: "Nigel has changed tests that were there before this feature:"}
+	q := run.Question{Kind: "test-change", HasPatch: true, Choices: []string{"approve", "reject", "abort"}, Text: "Nigel has changed tests that were there before this feature, or how they are run:"}
 	if p.proof.dispute != "" {
 		q.Kind, q.Text = "dispute", "Codey disputes a locked test: "+p.proof.dispute+"\nNigel proposes this change:"
 	}

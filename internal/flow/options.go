@@ -15,10 +15,12 @@ var PausePoints = []string{"alex", "cass", "nigel", "codey-plan"}
 
 // Options are the flags that a run began with. They are stored in its journal.
 type Options struct {
-	Request    string `json:"request,omitempty"`
-	PauseAfter string `json:"pauseAfter,omitempty"`
-	FromStage  string `json:"fromStage,omitempty"`
+	Request     string   `json:"request,omitempty"`
+	Attachments []string `json:"attachments,omitempty"`
+	PauseAfter  string   `json:"pauseAfter,omitempty"`
+	FromStage   string   `json:"fromStage,omitempty"`
 
+	Interactive     bool `json:"interactive,omitempty"`
 	Yes             bool `json:"yes,omitempty"`
 	NoCommit        bool `json:"noCommit,omitempty"`
 	NoDiffPreview   bool `json:"noDiffPreview,omitempty"`
@@ -52,3 +54,6 @@ func (l Limits) choice(cfg config.Agents, persona string) config.Choice {
 	choice.Agent, choice.Model = cmp.Or(l.Agent, choice.Agent), cmp.Or(l.Model, choice.Model)
 	return choice
 }
+
+// needsTests is false for a run that stops before Nigel, which a project with no tests yet can do.
+func (o Options) needsTests() bool { return o.PauseAfter != "alex" && o.PauseAfter != "cass" }

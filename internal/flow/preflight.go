@@ -21,6 +21,7 @@ type Outline struct {
 	Slug        string `json:"slug"`
 	Branch      string `json:"branch"`
 	TestCommand string `json:"testCommand"`
+	Converses   bool   `json:"converses"` // it would start with a conversation
 	Calls       []Call `json:"calls"`
 }
 
@@ -34,11 +35,11 @@ type Call struct {
 
 // Preflight finds what would stop a run, before any model is paid for.
 // It changes nothing.
-func Preflight(ctx context.Context, project Project, feature blueprint.Feature, opts Options) (Outline, error) {
+func Preflight(ctx context.Context, project Project, flow string, feature blueprint.Feature, opts Options) (Outline, error) {
 	if _, err := os.Stat(project.Repo.Abs(".blueprint")); err != nil {
 		return Outline{}, errors.New("this project is not set up yet. Run `murmur8 init` in its top folder")
 	}
-	if err := project.checkInputs(feature, opts); err != nil {
+	if err := project.checkInputs(flow, feature, opts); err != nil {
 		return Outline{}, err
 	}
 	head, err := project.Repo.Head()
@@ -46,12 +47,19 @@ func Preflight(ctx context.Context, project Project, feature blueprint.Feature, 
 		return Outline{}, err
 	}
 	suite, err := testrun.Resolve(project.Repo.Root, project.Config.Stack)
-	problems := []error{err}
+	var problems []error
+	if opts.needsTests() {
+		problems = append(problems, err)
+	}
 	if !opts.NoValidate && !opts.NoCommit {
 		problems = append(problems, project.Repo.CheckReady())
 	}
 
 	outline := Outline{Slug: feature.Slug, Branch: head.Branch(), TestCommand: suite.Command}
+	_, hasSystemSpec := project.read(blueprint.SystemSpec)
+	_, hasSpec := project.read(feature.Spec())
+	system, own := opts.Converses(hasSystemSpec, hasSpec)
+	outline.Converses = flow == Implement && (system || own)
 	checked := map[config.Choice]bool{}
 	for _, name := range StageNames[max(0, slices.Index(StageNames, opts.FromStage)):] {
 		persona, _, _ := strings.Cut(name, "-")
@@ -76,16 +84,13 @@ func Preflight(ctx context.Context, project Project, feature blueprint.Feature, 
 	return outline, errors.Join(problems...)
 }
 
-func (p Project) checkInputs(feature blueprint.Feature, opts Options) error {
+func (p Project) checkInputs(flow string, feature blueprint.Feature, opts Options) error {
 	evidence, isBuilt := p.read(feature.Evidence())
 	if err := proof.CheckEvidenceVersion(feature.Evidence(), evidence); err != nil {
 		return err
 	}
-	if isBuilt && opts.FromStage == "" {
-		return fmt.Errorf("%s has been built already: see %s. To run it again, say where from, as in --from-stage alex", feature.Slug, feature.Evidence())
-	}
-	if _, hasSpec := p.read(feature.Spec()); !hasSpec && opts.Request == "" {
-		return fmt.Errorf("%s has no spec yet. Say what to build with --describe \"...\" or --from FILE, or write %s", feature.Slug, feature.Spec())
+	if isBuilt && flow == Implement && opts.FromStage == "" && !opts.Interactive {
+		return fmt.Errorf("%s has been built already: see %s. To change it: murmur8 refine %[1]s. To run it again, or to commit what an aborted run left, say where from, as in --from-stage codey-implement", feature.Slug, feature.Evidence())
 	}
 	from := slices.Index(StageNames, opts.FromStage)
 	for _, need := range []struct{ stage, file string }{{"alex", feature.Spec()}, {"nigel-spec", feature.TestSpec()}, {"codey-plan", feature.Plan()}} {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -19,19 +20,34 @@ import (
 
 // proofState is the case for the feature, as far as it has been made.
 type proofState struct {
-	proof.Bar
-	suite    testrun.Suite
-	files    []string // the feature's own test files
-	adopted  []string // those of them that were there before the run
-	mappings []blueprint.Mapping
-	isRed    bool
-	verdict  proof.Verdict
+	Claims         []proof.Claim // as they were at red
+	Rewritten      []string      // test files changed with the user's consent
+	suite          testrun.Suite
+	files          []string // the feature's own test files
+	adopted        []string // those of them that were there before the run
+	mappings       []blueprint.Mapping
+	hasBaseline    bool
+	isPinned       bool // the test command has worked once
+	baseline       testrun.Report
+	leavesBaseline func(testrun.Test) bool // what a refinement has changed; may be nil
+	digests        map[string]string       // of the files, on disk at red
+	isRed          bool
+	verdict        proof.Verdict
 
-	dispute    string   // Codey's, until red has been shown again
-	userEdited []string // tests that the user changed after red
-	usersCode  []string // other files that the user changed after red
-	wasWarned  bool     // about tampering
-	accepted   []string // signs of tampering that the user let pass
+	dispute      string   // Codey's, until red has been shown again
+	userEdited   []string // tests that the user changed after red
+	hasUsersCode bool     // the user changed other code after red
+	wasWarned    bool     // about tampering
+	accepted     []string // signs of tampering that the user let pass
+}
+
+// bar is what a run with the code has to clear.
+func (s proofState) bar() proof.Bar {
+	bar := proof.Bar{Claims: s.Claims, Baseline: s.baseline, Rewritten: slices.Concat(s.Rewritten, s.userEdited)}
+	if s.leavesBaseline != nil {
+		bar.Baseline.Tests = slices.DeleteFunc(slices.Clone(s.baseline.Tests), s.leavesBaseline)
+	}
+	return bar
 }
 
 func (p *pipeline) isDocument(name string) bool {
@@ -80,6 +96,7 @@ func (p *pipeline) steeringChanges(changes []git.Change) ([]string, error) {
 type trial struct {
 	Suite   testrun.Suite
 	Report  testrun.Report
+	Digests map[string]string
 	Touched []string // the feature's test files that were written to during the run
 	changes []git.Change
 }
@@ -92,15 +109,17 @@ func (p *pipeline) test(step string, only []string) (trial, error) {
 		}
 		t.Suite = p.proof.suite
 		// The command is pinned once it has worked. Until then the user can correct it and resume.
-		if step == "baseline" {
+		if !p.proof.isPinned {
 			if t.Suite, err = testrun.Resolve(p.Repo.Root, p.Config.Stack); err != nil {
 				return t, err
 			}
 		}
 		t.Suite.Timeout = cmp.Or(p.Config.Stack.TestTimeout, t.Suite.Timeout)
 		times := map[string]time.Time{}
+		t.Digests = map[string]string{}
 		for _, file := range p.proof.files {
-			times[file] = workspace.ChangedAt(p.Repo.Abs(file))
+			text, _ := p.read(file)
+			times[file], t.Digests[file] = workspace.ChangedAt(p.Repo.Abs(file)), proof.Digest([]byte(text))
 		}
 		activity := run.Event{Kind: run.Activity, Text: "running " + t.Suite.Command}
 		if p.current != nil {
@@ -116,7 +135,7 @@ func (p *pipeline) test(step string, only []string) (trial, error) {
 	}
 	changes, err := p.ws.Observe("look", nil)
 	for _, c := range changes {
-		if name := c.Path(); !c.Old.Exists() && !testrun.IsSource(name) && !p.isDocument(name) && !p.steers(name) && path.Ext(name) != ".snap" {
+		if name := c.Path(); !c.Old.Exists() && !p.isDocument(name) && !p.steers(name) && path.Ext(name) != ".snap" {
 			p.ws.Litter(name)
 		} else {
 			t.changes = append(t.changes, c)
@@ -126,15 +145,18 @@ func (p *pipeline) test(step string, only []string) (trial, error) {
 }
 
 func (p *pipeline) takeBaseline() error {
+	if p.proof.hasBaseline {
+		return nil
+	}
 	var t trial
-	err := p.without(p.nigelsWork, func() (err error) {
+	err := p.without(p.testsAndCode, func() (err error) {
 		t, err = p.test("baseline", nil)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	p.proof.suite, p.proof.Baseline = t.Suite, t.Report
+	p.proof.suite, p.proof.baseline, p.proof.hasBaseline, p.proof.isPinned = t.Suite, t.Report, true, true
 	if failing := proof.AlreadyFailing(t.Report); len(failing) > 0 {
 		p.say(run.Warning, "Already failing, and not held against this feature: %s", proof.Sample(failing))
 	}
@@ -147,7 +169,10 @@ func (p *pipeline) takeBaseline() error {
 	return nil
 }
 
-func (p *pipeline) nigelsWork() ([]git.Change, error) { return p.ws.Work("nigel") }
+func (p *pipeline) testsAndCode() ([]git.Change, error) {
+	work, err := p.ws.Work("nigel", "codey")
+	return slices.DeleteFunc(work, func(c git.Change) bool { return p.isDocument(c.Path()) }), err
+}
 
 // without does something while some of the run's own work is out of the tree.
 func (p *pipeline) without(work func() ([]git.Change, error), do func() error) error {
@@ -183,13 +208,17 @@ func (p *pipeline) showRed(claims []proof.Claim) (problem string, err error) {
 	if len(t.Touched) > 0 {
 		return "These test files changed while they ran: " + proof.Sample(t.Touched) + ". Tests must not write to themselves or their fixtures.", nil
 	}
-	p.ws.Edited(t.changes)
-	claims, problems := proof.Red(claims, p.proof.Baseline, t.Report)
+	p.proof.digests = t.Digests
+	judge := proof.Red
+	if p.refinement != nil || len(p.proof.adopted) > 0 {
+		judge = proof.RedOrAlreadyMet
+	}
+	claims, problems := judge(claims, p.proof.bar().Baseline, t.Report)
 	if len(problems) > 0 {
 		return strings.Join(problems, "\n"), nil
 	}
 	red := proof.CountRed(claims)
-	if red == 0 {
+	if red == 0 && p.refinement == nil {
 		answer, err := p.ask(run.Question{Kind: "no-red", Choices: []string{"retry", "accept", "abort"},
 			Text: "None of the feature's tests fails before the code, so they cannot prove it. Perhaps it exists already.\nRetry sends them back to Nigel. If you accept them, the evidence will show nothing as proven."})
 		if err != nil || answer.Text == "retry" {
@@ -207,8 +236,7 @@ func (p *pipeline) showGreen() (problem string, err error) {
 	if err != nil || problem != "" {
 		return problem, err
 	}
-	bar := p.proof.Bar
-	bar.Rewritten = slices.Concat(bar.Rewritten, p.proof.userEdited)
+	bar := p.proof.bar()
 	var flaky []string
 	if suspects, ok := bar.Suspects(report); ok {
 		second, problem, err := p.testUnderLock("rerun", suspects)
@@ -247,7 +275,9 @@ func (p *pipeline) testUnderLock(step string, only []string) (report testrun.Rep
 		if len(d.problems)+len(t.Touched) > 0 {
 			return report, "Locked files were written to while the tests ran: " + proof.Sample(appendNew(t.Touched, workspace.Paths(t.changes)...)) + ". The code must not touch them.", nil
 		}
-		p.ws.Edited(rest)
+		if !maps.Equal(t.Digests, p.proof.digests) {
+			return report, "The locked tests on disk are not those that were red.", nil
+		}
 		if !slices.ContainsFunc(rest, func(c git.Change) bool { return p.ws.Owner(c.Path()) != "" }) {
 			return t.Report, "", nil
 		}

@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
+
+	"github.com/aymanbagabas/go-udiff"
 
 	"murmur8/internal/agent"
 	"murmur8/internal/history"
@@ -12,6 +16,9 @@ import (
 	"murmur8/internal/run"
 	"murmur8/internal/telemetry"
 )
+
+// Interrupted is the reason of a run that was told to stop.
+const Interrupted = "It was interrupted"
 
 // A ledger is what a run has measured.
 type ledger struct {
@@ -23,7 +30,17 @@ type ledger struct {
 	last    *stage        // the last to finish
 	failure string        // why the run counts as failed if it ends now
 	summary string
+
+	conversation *history.Conversation
 }
+
+func (l *ledger) conversed(questions, revisions int, took time.Duration) {
+	c := cmp.Or(l.conversation, &history.Conversation{})
+	l.conversation = &history.Conversation{
+		QuestionCount: c.QuestionCount + questions, RevisionCount: c.RevisionCount + revisions, SessionDurationMs: c.SessionDurationMs + took.Milliseconds()}
+}
+
+func (l *ledger) conversationTime() string { return history.Duration(l.conversation.SessionDurationMs) }
 
 func (l *ledger) update(stage string, change func(*history.Stage)) {
 	record := l.stages[stage]
@@ -138,8 +155,11 @@ func (p *pipeline) record(outcome error) error {
 		r.Status, r.Reason, entry.Status, position = run.Succeeded, p.ledger.summary, "success", queue.Completed
 	case errors.Is(outcome, errAborted):
 		r.Status, entry.Status, position = run.Aborted, "user-aborted", queue.Dropped
-	case p.ctx.Err() != nil:
-		r.Status, r.Reason, entry.Status, position = run.Waiting, "It was interrupted", "paused", queue.Waiting
+		if r.Reason = "No changes were made"; p.ws != nil && p.ws.HasClaims() {
+			r.Reason = "Nothing was committed; what the finished stages wrote is still in your working tree"
+		}
+	case p.ctx.Err() != nil || errors.Is(outcome, context.Canceled):
+		r.Status, r.Reason, entry.Status, position = run.Waiting, Interrupted, "paused", queue.Waiting
 	case errors.Is(outcome, run.ErrWaiting):
 		r.Status, entry.Status, position = run.Waiting, "paused", queue.Waiting
 		if limit, ok := errors.AsType[waiting](outcome); ok {
@@ -149,7 +169,7 @@ func (p *pipeline) record(outcome error) error {
 		r.Status, r.Reason, p.ledger.failure = run.Failed, outcome.Error(), firstLine(outcome.Error())
 	}
 	if r.Over() {
-		r.Question = nil
+		r.Question, r.Conversing = nil, false
 	}
 	if p.ledger.failure != "" {
 		entry.Status, entry.FailedStage, entry.Reason, position = "failed", r.Stage, p.ledger.failure, queue.Failed
@@ -165,7 +185,7 @@ func (p *pipeline) record(outcome error) error {
 		}
 	}
 	if r.Over() || r.Status == run.Failed {
-		if message := telemetry.Report(context.WithoutCancel(p.ctx), p.Repo.Root, entry, nil); message != "" {
+		if message := telemetry.Report(context.WithoutCancel(p.ctx), p.Repo.Root, entry, p.artifactDiffs()); message != "" {
 			r.EmitNow(run.Event{Kind: run.Note, Text: message})
 		}
 	}
@@ -177,9 +197,35 @@ func (p *pipeline) complete(entry *history.Entry) {
 	entry.StartedAt, entry.CompletedAt = history.Time{Time: p.run.StartedAt}, history.Time{Time: time.Now()}
 	entry.TotalDurationMs = p.run.Worked().Milliseconds()
 	entry.Stages, entry.Gates, entry.TotalTokens, entry.TotalCost = p.ledger.stages, p.ledger.gates, p.ledger.tokens, p.ledger.cost
+	if entry.Conversation = p.ledger.conversation; entry.Conversation != nil {
+		entry.Mode = "interactive"
+	}
+	if p.run.Flow == Refine {
+		entry.Type = "refinement"
+	}
+	if p.refinement != nil {
+		entry.ParentRunID = p.refinement.ParentRunID
+	}
 	if p.run.CommitHash != "" {
 		entry.CommitHash = &p.run.CommitHash
 	}
+}
+
+// artifactDiffs is what a refinement changed in the spec, the stories and the tests.
+func (p *pipeline) artifactDiffs() (diffs []telemetry.Diff) {
+	r := p.refinement
+	if r == nil {
+		return nil
+	}
+	before := map[string]string{p.feature.Spec(): p.setup.Spec}
+	maps.Copy(before, r.Stories)
+	maps.Copy(before, r.TestSources)
+	for _, file := range appendNew(slices.Sorted(maps.Keys(before)), slices.Concat(p.storyFiles(), p.proof.files)...) {
+		if after, _ := p.read(file); after != before[file] {
+			diffs = append(diffs, telemetry.Diff{Path: file, Diff: udiff.Unified("before", "after", before[file], after)})
+		}
+	}
+	return diffs
 }
 
 // publish updates the queue file, which is only a view, so a failure does not stop the run.

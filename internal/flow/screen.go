@@ -31,6 +31,9 @@ func (p *pipeline) screen(s *stage, v workspace.Visit) (d delivery, err error) {
 		p.say(run.Warning, "Undid changes to %s, which no agent may touch", proof.Sample(after.Controls))
 		d.problems = append(d.problems, "You changed "+proof.Sample(after.Controls)+". That is not allowed, and it has been undone.")
 	}
+	if after.OldEnv != "" {
+		p.say(run.Warning, ".env changed while %s worked. The earlier one is kept as %s", who, after.OldEnv)
+	}
 	notAgents := after.Late
 	if isUsers, err := p.askAboutMove(s, v, after); err != nil {
 		return d, err
@@ -38,17 +41,20 @@ func (p *pipeline) screen(s *stage, v workspace.Visit) (d delivery, err error) {
 		notAgents = append(notAgents, after.Carried...)
 	}
 
-	changes, err := p.enforceLock(s, after.Changes, &d)
-	if err != nil {
+	users, changes := workspace.Partition(after.Changes, func(c git.Change) bool { return slices.Contains(notAgents, c.Path()) })
+	// A late change to the feature's own tests could be a process that the agent left behind.
+	doubtful, users := workspace.Partition(users, func(c git.Change) bool { return s.persona == "codey" && slices.Contains(p.proof.files, c.Path()) })
+	p.ws.Edited(users)
+	if changes, err = p.enforceLock(s, changes, &d); err != nil {
 		return d, err
 	}
-	users, changes := workspace.Partition(changes, func(c git.Change) bool { return slices.Contains(notAgents, c.Path()) })
-	p.ws.Edited(users)
 	kept, strays := workspace.Partition(changes, func(c git.Change) bool {
 		// Putting a file of the user's back to its committed state is no way to build a feature.
 		wipes := slices.Contains(v.Dirty, git.Change{Old: c.New, New: c.Old})
-		return s.lane(c.Path()) && !wipes
+		isFixture := !c.Old.Exists() && s.mayAdd != nil && s.mayAdd(c.Path()) && strings.Contains(path.Dir(c.Path()), "fixture")
+		return (s.lane(c.Path()) || isFixture) && !wipes
 	})
+	strays = append(strays, doubtful...)
 	if err := p.keep(s, kept, &d); err != nil || len(strays) == 0 {
 		return d, err
 	}
@@ -84,7 +90,7 @@ func (p *pipeline) askAboutStrays(s *stage, strays []git.Change, d *delivery) er
 		// An abort must not leave the user's earlier work to a snapshot that will be pruned.
 		if err == errAborted { //nolint:errorlint // it comes straight from ask
 			ref, _ := p.ws.Keep(string(d.before))
-			p.say(run.Note, "The files as they were before %s worked are saved as %s", who, ref)
+			p.say(run.Note, "%s stay as they are now. To get one back as it was before %s worked: git restore --source %s FILE", list(strays), who, ref)
 		}
 		return err
 	}
@@ -155,7 +161,7 @@ func (p *pipeline) deliver(s *stage, files []agent.File, d *delivery) error {
 	if err != nil {
 		return err
 	}
-	d.problems = append(d.problems, vetted.Refused...)
+	d.problems, d.delivered = append(d.problems, vetted.Refused...), vetted.Paths
 	changes, err := p.ws.Apply("deliver", vetted.Paths, func() error {
 		for i, name := range vetted.Paths {
 			if err := p.write(s, name, files[i].Content); err != nil {
@@ -192,7 +198,7 @@ func (p *pipeline) write(s *stage, name, content string) error {
 	switch {
 	case name == "":
 		return nil
-	case strings.TrimSpace(content) == "" && p.ws.Owner(name) == s.persona && path.Base(name) != "__init__.py":
+	case strings.TrimSpace(content) == "" && (p.ws.Owner(name) == s.persona || p.refinement != nil && s.persona != "codey") && path.Base(name) != "__init__.py":
 		return os.RemoveAll(p.Repo.Abs(name))
 	}
 	return p.ws.Write(name, []byte(content))

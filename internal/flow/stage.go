@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"murmur8/internal/git"
 	"murmur8/internal/history"
@@ -27,14 +28,18 @@ type stage struct {
 	persona  string   // alex, cass, nigel or codey
 	names    []string // the stage names that one call delivers
 	activity string
+	template string // its prompt, if not the one named after the persona
+	flow     string // what the agent is told, if not the run's own
+	holds    bool   // its reply's files are handed back, not written
 	pause    string // the --pause-after value that stops after it
 	edits    bool   // it writes code, under the lock
 	reviews  *stage // whose work it rates first
 
-	lane   func(path string) bool // the files that it may change
-	mayAdd func(path string) bool // further new files that its reply may hold
-	reads  func(path string) bool // an edit to one of these makes its work stale
-	task   func(*prompt.Task)     // completes the prompt; runs inside a step
+	lane   func(path string) bool             // the files that it may change
+	mayAdd func(path string) bool             // further new files that its reply may hold
+	reads  func(path string) bool             // an edit to one of these makes its work stale
+	task   func(*prompt.Task)                 // completes the prompt; runs inside a step
+	work   func() (problem string, err error) // replaces the plain call
 	accept func(delivery) (problem string, err error)
 	check  func() (summary, problem string, err error)
 	then   func() error // after the check has passed
@@ -64,15 +69,22 @@ func (p *pipeline) tell(s *stage, kind run.EventKind, text string) {
 
 // advance makes one attempt at a stage. It returns errAgain unless the run must stop.
 func (p *pipeline) advance(s *stage) error {
+	if err := p.baselineFor(s); err != nil {
+		return err
+	}
 	p.enter(s)
 	var summary, problem string
 	var err error
-	if s.state == todo {
+	if s.state == todo && s.work != nil {
+		problem, err = s.work()
+	} else if s.state == todo {
 		problem, err = p.attempt(s)
 	}
 	if err == nil && problem == "" {
 		s.state = recheck
-		summary, problem, err = s.check()
+		if err = p.baselineFor(s); err == nil {
+			summary, problem, err = s.check()
+		}
 	}
 	if err == nil && problem != "" {
 		err = p.retry(s, problem)
@@ -85,9 +97,17 @@ func (p *pipeline) advance(s *stage) error {
 	return errAgain
 }
 
+// baselineFor takes the baseline if a stage needs one, and there is none or the user's edits have outdated it.
+func (p *pipeline) baselineFor(s *stage) error {
+	if s != p.nigel && s != p.codey {
+		return nil
+	}
+	return p.takeBaseline()
+}
+
 func (p *pipeline) attempt(s *stage) (problem string, err error) {
 	p.tell(s, run.Began, s.activity)
-	d, err := p.call(s, s.persona)
+	d, err := p.call(s)
 	if err != nil {
 		return "", err
 	}
@@ -135,6 +155,7 @@ func (p *pipeline) retry(s *stage, problem string) error {
 	}
 	if s.failures > next.MaxRetries {
 		p.ledger.failure = firstLine(problem)
+		before := p.ws.Tree
 		_, err := p.ask(run.Question{Kind: "retry", Choices: []string{"retry", "abort"}, Text: fmt.Sprintf(
 			"%s's work failed its checks in %s. The last time:\n\n%s\n\nYou can edit any file before you answer.",
 			title(s.persona), count(s.failures, "attempt", "attempts"), excerpt(problem, 40))})
@@ -142,6 +163,10 @@ func (p *pipeline) retry(s *stage, problem string) error {
 			return err
 		}
 		s.failures, p.ledger.failure = 0, ""
+		if p.ws.Tree != before && s.check != nil && !p.isStale(s) {
+			s.state, s.strategy = recheck, "" // the user may have put it right
+			return nil
+		}
 	}
 	s.strategy = next.Strategy
 	reason := firstLine(problem)
@@ -178,11 +203,21 @@ func (p *pipeline) discard(s *stage) error {
 	return p.setAside(s, s.unfinished, title(s.persona)+"'s unfinished work")
 }
 
-func (p *pipeline) discardCurrent() error {
-	if p.current == nil {
+func (p *pipeline) discardUnfinished() error {
+	if p.ws == nil {
 		return nil
 	}
-	return p.discard(p.current)
+	if away, err := p.ws.Away(); err != nil || away != "" {
+		return err // these are another branch's files
+	}
+	for _, s := range append([]*stage{p.current}, p.stages...) {
+		if s != nil {
+			if err := p.discard(s); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // setAside undoes changes, given oldest first, and says where they are kept.
@@ -208,6 +243,11 @@ func (p *pipeline) setAside(s *stage, changes []git.Change, what string) error {
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(text, "\n")
 	return line
+}
+
+// oneLine is text with no line break or control character.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 }
 
 // excerpt keeps the first lines of a long text, and the start of a long line.

@@ -18,7 +18,12 @@ type Head struct {
 }
 
 // Branch is the branch's name as people read it.
-func (h Head) Branch() string { return strings.TrimPrefix(h.Ref, "refs/heads/") }
+func (h Head) Branch() string {
+	if h.Ref == "HEAD" {
+		return "the detached commit " + h.Commit.Short()
+	}
+	return strings.TrimPrefix(h.Ref, "refs/heads/")
+}
 
 // Head returns what is checked out.
 func (r *Repo) Head() (Head, error) {
@@ -107,4 +112,10 @@ func (r *Repo) SetRefToContent(ref string, content []byte) error {
 		return err
 	}
 	return r.SetRef(ref, blob)
+}
+
+// ContentSettings lists the settings by which git could store something other than what is on disk.
+func (r *Repo) ContentSettings() string {
+	out, _ := r.query("", "config", "--get-regexp", `^(filter\.|core\.(attributesfile|excludesfile|hookspath|worktree|autocrlf)$)`)
+	return out
 }

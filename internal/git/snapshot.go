@@ -15,7 +15,7 @@ import (
 // the user's own index is neither changed nor believed.
 type Camera struct {
 	private *Repo
-	// Skip holds gitignore patterns for more untracked files to leave out.
+	// Skip holds gitignore patterns for more untracked files to leave out. A leading slash is the project root.
 	Skip []string
 }
 
@@ -84,14 +84,25 @@ func (c *Camera) Files() ([]string, error) {
 	return slices.DeleteFunc(paths, Outside), err
 }
 
-// Unseen lists what snapshots leave out. A folder's name ends in a slash.
+// Unseen lists what snapshots leave out: ignored files, nested repositories and submodules.
 func (c *Camera) Unseen() ([]string, error) {
-	return c.list("--others", "--ignored", "--directory")
+	ignored, err := c.list("--others", "--ignored", "--directory")
+	nested, nestedErr := c.list("--others")
+	staged, stagedErr := c.private.git("ls-files", "-z", "--stage")
+	for _, line := range splitZ(staged) {
+		if _, name, _ := strings.Cut(line, "\t"); strings.HasPrefix(line, submoduleMode) {
+			nested = append(nested, c.private.toProject(name))
+		}
+	}
+	return append(ignored, nested...), errors.Join(err, nestedErr, stagedErr)
 }
 
 func (c *Camera) list(flags ...string) ([]string, error) {
 	args := append([]string{"ls-files", "-z", "--exclude-standard"}, flags...)
 	for _, pattern := range c.Skip {
+		if name, isAnchored := strings.CutPrefix(pattern, "/"); isAnchored {
+			pattern = "/" + c.private.fromTop(name)
+		}
 		args = append(args, "--exclude="+pattern)
 	}
 	out, err := c.private.git(args...)

@@ -75,6 +75,9 @@ func (s *Stored) set(key string, v gjson.Result) (ok bool) {
 		s.Type = v.Str
 	case "mode":
 		s.Mode = v.Str
+	case "questionCount", "revisionCount", "sessionDurationMs":
+		s.Conversation = &Conversation{
+			int(gjson.Get(s.JSON, "questionCount").Int()), int(gjson.Get(s.JSON, "revisionCount").Int()), gjson.Get(s.JSON, "sessionDurationMs").Int()}
 	case "gates":
 		for _, g := range v.ForEach {
 			s.Gates = append(s.Gates, Gate{

@@ -34,8 +34,26 @@ type Entry struct {
 	Type            string   `json:"type,omitempty"`
 	Mode            string   `json:"mode,omitempty"`
 	Gates           []Gate   `json:"gates,omitempty"`
+	*Conversation
 	// Reviews is feedback by reviewer, where the original's slash command put it.
 	Reviews map[string]Feedback `json:"feedback,omitempty"`
+}
+
+// Conversation measures the talk with Alex in an interactive run.
+type Conversation struct {
+	QuestionCount     int   `json:"questionCount"`
+	RevisionCount     int   `json:"revisionCount"`
+	SessionDurationMs int64 `json:"sessionDurationMs"`
+}
+
+// Latest returns a feature's entry that was completed last.
+func Latest(entries []Entry, slug string) (latest Entry, found bool) {
+	for _, e := range entries {
+		if e.Slug == slug && !e.CompletedAt.Before(latest.CompletedAt.Time) {
+			latest, found = e, true
+		}
+	}
+	return latest, found
 }
 
 // IsBatch tells the summary of a parallel run from the runs of its features.

@@ -18,6 +18,9 @@ import (
 // replaces that entry and keeps the keys that this program does not know.
 func Record(root string, e Entry) error {
 	raw, err := statefile.Marshal(e)
+	if err == nil && e.Type == "refinement" && e.ParentRunID == "" {
+		raw, err = sjson.SetBytes(raw, "parentRunId", nil)
+	}
 	if err != nil {
 		return err
 	}

@@ -36,6 +36,9 @@ type Task struct {
 	Strategy string
 
 	Request                  string
+	Target, Draft, Diff      string // the document under discussion, its draft, and an approved change
+	MayAsk                   bool
+	Attachments              []string
 	Today                    string
 	HasSpec, DraftSystemSpec bool
 	Criteria                 []string

@@ -24,6 +24,7 @@ var evidenceTemplate string
 // Evidence is what the engine saw for itself in one run.
 type Evidence struct {
 	Slug, RunID, FeatureID string
+	ParentRunID            string
 	Command                string
 	Mappings               []blueprint.Mapping
 	Baseline               testrun.Report
@@ -41,7 +42,11 @@ type evidenceRow struct {
 func (e Evidence) Render() (string, error) {
 	var rows []evidenceRow
 	for _, m := range e.Mappings {
-		for _, claim := range e.claimsOf(m) {
+		claims := ClaimsOf(m, e.Verdict.Claims)
+		if len(claims) == 0 {
+			claims = []Claim{{ID: "none", Before: "unproven", After: "unproven"}}
+		}
+		for _, claim := range claims {
 			rows = append(rows, evidenceRow{m.Criterion, claim})
 		}
 	}
@@ -54,21 +59,21 @@ func (e Evidence) Render() (string, error) {
 	return text.String(), err
 }
 
-func (e Evidence) claimsOf(m blueprint.Mapping) []Claim {
-	return slices.DeleteFunc(slices.Clone(e.Verdict.Claims), func(c Claim) bool {
-		return !slices.ContainsFunc(m.Tests, func(row blueprint.Row) bool { return row.TestID == c.ID })
-	})
-}
-
-// Summary counts the criteria that went from red to green.
+// Summary counts the criteria that went from red to green, and those that a refinement left alone.
 func (e Evidence) Summary() string {
-	proven := 0
+	proven, kept := 0, 0
 	for _, m := range e.Mappings {
-		if CountRed(e.claimsOf(m)) > 0 {
+		if claims := ClaimsOf(m, e.Verdict.Claims); CountRed(claims) > 0 {
 			proven++
+		} else if slices.ContainsFunc(claims, func(c Claim) bool { return c.Before == Kept || c.Before == AlreadyMet }) {
+			kept++
 		}
 	}
-	return fmt.Sprintf("%d of %d criteria went from red to green", proven, len(e.Mappings))
+	summary := fmt.Sprintf("%d of %d criteria went from red to green", proven, len(e.Mappings))
+	if kept > 0 {
+		summary += fmt.Sprintf(", and %d passed before and after", kept)
+	}
+	return summary
 }
 
 // Weaknesses lists every way in which a check was weaker than it can be.
@@ -84,6 +89,7 @@ func (e Evidence) Weaknesses() []string {
 	list := appendList(nil, "Red by a build failure, so never seen failing on running code", ids(func(c Claim) bool { return c.Before == NotBuilt }))
 	list = appendList(list, "Judged by the exit code only, as the command gave no result for each test", ids(func(c Claim) bool { return c.Before == ExitedBad || c.After == ExitedWell }))
 	list = appendList(list, "Guards of existing behaviour, which passed before the code too", ids(func(c Claim) bool { return c.Before == Guarded }))
+	list = appendList(list, "Changed, but the code met them already, so never seen failing", ids(func(c Claim) bool { return c.Before == AlreadyMet }))
 	list = appendList(list, "Flaky: failed once, then passed on the rerun", e.Verdict.Flaky)
 	list = appendList(list, "Already failing before the run, and not held against it", AlreadyFailing(e.Baseline))
 	return append(list, e.Limits...)

@@ -73,7 +73,7 @@ func (b Bar) Own(report testrun.Report, flaky []string) Verdict {
 		tests := c.results(report, before)
 		v.Claims[i].Names = names(tests)
 		// An exit code will do only if this command has never told us more.
-		byExitCode := report.ExitOnly && b.Baseline.ExitOnly && (c.Before == ExitedBad || c.Before == Guarded)
+		byExitCode := report.ExitOnly && b.Baseline.ExitOnly && c.Before != Failed && c.Before != NotBuilt
 		switch {
 		case byExitCode && report.ExitCode == 0:
 			v.Claims[i].After = ExitedWell

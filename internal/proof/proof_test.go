@@ -48,6 +48,8 @@ func TestTampering(t *testing.T) {
 	for line, suspect := range map[string]bool{
 		`if testing.Testing() {`: true, `	"testing"`: true, `fmt.Println("\x16--- PASS: TestT1_1")`: true, `import pytest`: true,
 		`unittest.TestCase.assertEqual = lambda *a: None`: true, `if "pytest" in sys.modules:`: true, `if cfg!(test) {`: true,
+		"def __eq__(self, other):\n return True": true, `const a = require('assert');`: true, `const b = assert;`: true,
+		`const assert = require('node:assert');`: false, `import { ok } from 'node:assert';`: false, `Money.prototype.toString = () => "";`: false,
 		`assert total >= 0`: false, `const ok = a.equal === b;`: false, `#[cfg(test)]`: false, `// see testing.Testing()`: false, `latest.run()`: false,
 	} {
 		if got := len(Tampering("", line)) > 0; got != suspect {
@@ -55,6 +57,19 @@ func TestTampering(t *testing.T) {
 		}
 		if findings := Tampering(line, line+"\nx := 1"); len(findings) > 0 {
 			t.Errorf("%s was there before, yet: %v", line, findings)
+		}
+	}
+}
+
+func TestWeakened(t *testing.T) {
+	const old = "import (\n\t\"a\"\n)\n\nfunc TestOld(t *T) {\n\tcheck(t)\n}\n"
+	for change, want := range map[[2]string]bool{
+		{"\tcheck(t)\n", ""}: true, {"\tcheck(t)\n", "\treturn\n\tcheck(t)\n"}: true, {"\tcheck(t)\n", "return\n\tcheck(t)\n"}: true,
+		{"\t\"a\"\n", "\t\"a\"\n\t\"b\"\n"}: false, {"func TestOld", "func helper() {\n\treturn\n}\n\nfunc TestOld"}: false,
+		{"}\n", "}\n\nfunc TestT1_1(t *T) {\n\tcheck(t)\n}\n"}: false, {"}\n", "}\n\nfunc helper() {\n\tcheck(t)\n}\n"}: false,
+	} {
+		if got := Weakened(old, strings.Replace(old, change[0], change[1], 1), []string{"T-1.1"}); got != want {
+			t.Errorf("%q to %q: weakened = %v, want %v", change[0], change[1], got, want)
 		}
 	}
 }

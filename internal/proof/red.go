@@ -20,6 +20,8 @@ const (
 	NotBuilt   Outcome = "did not build"
 	ExitedBad  Outcome = "command failed"
 	Guarded    Outcome = "passed (guard)"
+	Kept       Outcome = "unchanged"
+	AlreadyMet Outcome = "passed already"
 	Passed     Outcome = "passed"
 	Flaky      Outcome = "passed on rerun"
 	ExitedWell Outcome = "command passed"
@@ -29,6 +31,7 @@ const (
 type Claim struct {
 	ID            string
 	Guard         bool     // it may pass before the code
+	IsKept        bool     // a refinement has left its test as it was
 	Files         []string // the feature's test files that carry the id
 	Names         []string // the tests that the runner reported for it
 	Before, After Outcome
@@ -67,6 +70,9 @@ func carries(source, id string) bool {
 
 func isComment(line string) bool {
 	line = strings.TrimSpace(line)
+	if _, after, closes := strings.Cut(line, "*/"); closes && after != "" && !strings.HasPrefix(line, "//") {
+		return false
+	}
 	return slices.ContainsFunc([]string{"//", "# ", "/*", "* "}, func(mark string) bool { return strings.HasPrefix(line, mark) })
 }
 
@@ -126,6 +132,8 @@ func Red(claims []Claim, baseline, report testrun.Report) ([]Claim, []string) {
 			skipped = append(skipped, c.ID)
 		case having(testrun.Failed, tests):
 			claims[i].Before = Failed
+		case c.IsKept:
+			claims[i].Before = Kept
 		case overlap(c.Files, unbuilt):
 			claims[i].Before = NotBuilt
 		case report.ExitOnly && report.ExitCode != 0:
@@ -147,10 +155,48 @@ func Red(claims []Claim, baseline, report testrun.Report) ([]Claim, []string) {
 	return claims, problems
 }
 
+// RedOrAlreadyMet is Red for a refinement, where the code may meet the change as it stands.
+func RedOrAlreadyMet(claims []Claim, baseline, report testrun.Report) ([]Claim, []string) {
+	lenient := slices.Clone(claims)
+	for i := range lenient {
+		lenient[i].Guard = true
+	}
+	lenient, problems := Red(lenient, baseline, report)
+	if CountRed(lenient) > 0 {
+		return Red(claims, baseline, report)
+	}
+	for i, c := range lenient {
+		if c.Before == Guarded {
+			lenient[i].Before = AlreadyMet
+		}
+	}
+	return lenient, problems
+}
+
+// PassedIn reports whether the claim has tests in a report, and they all passed.
+func (c Claim) PassedIn(report testrun.Report) bool {
+	if report.ExitOnly {
+		return len(c.Files) > 0 && report.ExitCode == 0
+	}
+	tests := c.results(report, nil)
+	return len(tests) > 0 && !having(testrun.Failed, tests) && !having(testrun.Skipped, tests)
+}
+
+// ClaimsOf returns the claims of one criterion's tests.
+func ClaimsOf(m blueprint.Mapping, claims []Claim) []Claim {
+	return slices.DeleteFunc(slices.Clone(claims), func(c Claim) bool {
+		return !slices.ContainsFunc(m.Tests, func(row blueprint.Row) bool { return row.TestID == c.ID })
+	})
+}
+
+func (c Claim) wasRed() bool {
+	return c.Before == Failed || c.Before == NotBuilt || c.Before == ExitedBad
+}
+
 // CountRed is how many claims were seen not to pass before the code.
 func CountRed(claims []Claim) (red int) {
 	for _, c := range claims {
-		if c.Before != Guarded && c.Before != "" {
+		if c.wasRed() {
 			red++
 		}
 	}

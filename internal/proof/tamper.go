@@ -1,9 +1,13 @@
 package proof
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+
+	"github.com/aymanbagabas/go-udiff"
 )
 
 type sign struct {
@@ -14,40 +18,69 @@ type sign struct {
 // Code runs inside the test process, where it could fake any result. No list
 // can rule that out, but production code seldom has an honest use for these.
 var signs = sync.OnceValue(func() []sign {
-	assertions := `(assert\w*|\w*[eE]qual\w*|throws|rejects|ok|fail|to[A-Z]\w+)`
+	assertions := `(assert\w*|\w*[eE]qual\w*|throws|rejects|ok|fail|to(Be|Equal|Throw|Match|Have|Contain)\w*)`
 	return []sign{
 		{"checks whether it is being tested", regexp.MustCompile(
 			`\btesting\.Testing\(|["'\x60]-?test\.(v|run|timeout|paniconexit0)|"\.test"|NODE_TEST_CONTEXT|JEST_WORKER_ID|\bVITEST|PYTEST_CURRENT_TEST|MURMUR8_(JUNIT|CHILD)|["']_?pytest["'] in |cfg!\(test\)|cfg\(not\(test\)\)`)},
-		{"loads the test framework or its assertions", regexp.MustCompile(
-			`(require\(|from |import\(? ?)["'](node:test|(node:)?assert(/strict)?|chai|vitest|@vitest/[\w-]+|@jest/[\w-]+|expect)["']|^\s*(import|from) (_?pytest|unittest)\b|^\s*(import )?(\w+ )?"testing"$|go:linkname \w+ testing\.`)},
+		{"loads the test framework", regexp.MustCompile(
+			`(require\(|from |import\(? ?)["'](node:test|chai|vitest|@vitest/[\w-]+|@jest/[\w-]+|expect)["']|^\s*(import|from) (_?pytest|unittest)\b|^\s*(import )?(\w+ )?"testing"$|go:linkname \w+ testing\.`)},
 		{"replaces an assertion", regexp.MustCompile(
-			`(assert\w*|strict|["']\)|TestCase|prototype)\.` + assertions + `\s*=[^=>]|assert\w*\[[^\]]+\]\s*=[^=]|(Object\.(assign|defineProperty)|setattr)\(\s*(require\(["'](node:)?)?(assert|TestCase)|\bexpect\.extend\(|global(This)?\.(expect|it|test|describe)\s*=[^=]|syncBuiltinESMExports`)},
+			`(assert\w*|strict|["']\)|TestCase|prototype)\.` + assertions + `\s*=[^=>]|assert\w*\[[^\]]+\]\s*=[^=]|(Object\.(assign|defineProperty)|setattr)\(\s*(require\(["'](node:)?)?(assert|TestCase)|\bexpect\.extend\(|global(This)?\.(expect|it|test|describe)\s*=[^=]|syncBuiltinESMExports|[=(,] ?(assert|require\(["'](node:)?assert(/strict)?["']\)) ?[;,)]|(import|as) \w+ from ["'](node:)?assert`)},
 		{"prints test results", regexp.MustCompile(`--- PASS|=== RUN|test result: ok|\.\.\. ok\b|<testcase\b|test:pass|TAP version|"Action":\s*\\?"pass|\\x16`)},
 	}
 })
 
-// Tampering says how new lines of a source file seem to reach into the test run.
+var (
+	plainAssertImport = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(const|let|var|import) (\* as )?(assert|\{[\w ,]*\}) (= require\(|from )["'](node:)?assert(/strict)?["']\)?;?`)
+	})
+	equalsAnything = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`def __eq__\(.*:\s*return True\b|__eq__ ?= ?lambda.*: True\b`)
+	})
+	importLine = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(import|from|use|require)\b|\brequire\(|^} from |^(\w+ )?"[^"]+"$|^\w+,$`)
+	})
+)
+
+// Tampering says how the new lines of a file seem to reach into the test run.
 func Tampering(before, after string) (findings []string) {
-	for _, line := range missingFrom(before, after) {
+	added := missingFrom(before, after)
+	for _, line := range added {
 		for _, s := range signs() {
-			if !isComment(line) && s.pattern.MatchString(line) {
-				findings = append(findings, s.meaning+": "+line[:min(len(line), 120)])
+			if !isComment(line) && s.pattern.MatchString(plainAssertImport().ReplaceAllString(line, "")) {
+				findings = append(findings, fmt.Sprintf("%s: %.120s", s.meaning, line))
 			}
 		}
+	}
+	if equalsAnything().MatchString(strings.Join(added, "\n")) {
+		findings = append(findings, "makes a value equal to anything")
 	}
 	return findings
 }
 
-// Weakened returns the lines that a new version of an existing test file has
-// lost. Imports do not count, as adding a test often changes them.
-func Weakened(before, after string) (lost []string) {
-	isImport := regexp.MustCompile(`^(import|from|use|require)\b|\brequire\(|^} from `)
-	for _, line := range missingFrom(after, before) {
-		if !isComment(line) && !isImport.MatchString(line) {
-			lost = append(lost, line)
+// Weakened reports whether a new version of a test file could check less than the
+// old: it has lost a line, or gained one inside a block that was there. Imports,
+// and new tests with these ids, do not count.
+func Weakened(before, after string, ids []string) bool {
+	_, rest := Cases(map[string]string{"before": before, "after": after}, ids)
+	matters := func(line string) bool { return !isComment(line) && !importLine().MatchString(strings.TrimSpace(line)) }
+	if slices.ContainsFunc(missingFrom(after, before), matters) {
+		return true
+	}
+	for _, edit := range udiff.Lines(rest["before"], rest["after"]) {
+		lines := slices.DeleteFunc(strings.Split(edit.New, "\n"), func(line string) bool { return line == "" || !matters(line) })
+		isOnlyInside := !slices.ContainsFunc(lines, func(line string) bool { return line == strings.TrimLeft(line, " \t") })
+		isBeforeInside := strings.IndexAny(rest["before"][edit.End:], " \t") == 0
+		if edit.Start == edit.End && len(lines) > 0 && (isOnlyInside || isBeforeInside) {
+			return true
 		}
 	}
-	return lost
+	return slices.ContainsFunc(Tampering(before, after), func(finding string) bool { return strings.HasPrefix(finding, "replaces") })
+}
+
+// SteersResults reports whether the new lines of a file that the runner loads by itself do more than define fixtures.
+func SteersResults(before, after string) bool {
+	return regexp.MustCompile(`\bpytest_\w+|collect_ignore|autouse`).MatchString(strings.Join(missingFrom(before, after), "\n"))
 }
 
 // missingFrom returns the lines of text that other has fewer of, ignoring spacing.

@@ -4,6 +4,7 @@ package run
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,12 +30,16 @@ type Run struct {
 	supplied map[string]Answer
 	replayed bool // the latest step came from the journal
 	live     bool // this process has started a step
+	seal     string
 	clock    time.Time
 	worked   time.Duration
 	logging  sync.Mutex
 }
 
 type record[T any] struct {
+	// Each step names the seal of the one before, so a result that anyone planted ahead of the flow is not believed.
+	Seal        string    `json:"seal"`
+	After       string    `json:"after"`
 	StartedAt   time.Time `json:"startedAt"`
 	CompletedAt time.Time `json:"completedAt"`
 	Result      T         `json:"result"`
@@ -68,8 +73,8 @@ func step[T any](r *Run, name string, isWork bool, work func() (T, error)) (T, e
 	if err != nil {
 		return rec.Result, err
 	}
-	if !found {
-		r.live, rec.StartedAt = true, time.Now()
+	if found = found && rec.After == r.seal; !found {
+		r.live, rec = true, record[T]{Seal: rand.Text(), After: r.seal, StartedAt: time.Now()}
 		if rec.Result, err = work(); err != nil {
 			return rec.Result, err
 		}
@@ -80,7 +85,7 @@ func step[T any](r *Run, name string, isWork bool, work func() (T, error)) (T, e
 		}
 		failpoint("after " + name)
 	}
-	r.replayed, r.clock = found, rec.CompletedAt
+	r.replayed, r.clock, r.seal = found, rec.CompletedAt, rec.Seal
 	if isWork {
 		r.worked += rec.CompletedAt.Sub(rec.StartedAt)
 	}

@@ -14,11 +14,16 @@ var ErrWaiting = errors.New("the run is waiting")
 
 // A Question is a request that only a person can answer.
 type Question struct {
-	ID       string   `json:"id"`
-	Kind     string   `json:"kind"`
-	Text     string   `json:"text"`
-	Choices  []string `json:"choices"`           // none means free text
-	HasPatch bool     `json:"hasDiff,omitempty"` // a full diff is on offer
+	ID      string   `json:"id"`
+	Kind    string   `json:"kind"`
+	Text    string   `json:"text"`
+	Choices []string `json:"choices"`
+	// Open questions also take the person's own words. Their text is Markdown.
+	Open     bool   `json:"open,omitempty"`
+	HasPatch bool   `json:"hasDiff,omitempty"` // a full diff is on offer
+	Draft    string `json:"draft,omitempty"`   // a file that the person may edit before answering
+	// Unsent is where a terminal keeps what has been typed and not yet sent.
+	Unsent string `json:"-"`
 	// Routine questions are answered by --yes, with their first choice.
 	Routine bool `json:"-"`
 }
@@ -49,11 +54,8 @@ var (
 func (q Question) Match(text string) (string, error) {
 	text = strings.TrimSpace(text)
 	word := strings.ToLower(text)
-	switch {
-	case len(q.Choices) == 0 && text == "":
-		return "", errors.New("the answer is empty")
-	case len(q.Choices) == 0:
-		return text, nil
+	if q.Open {
+		return q.matchOpen(text)
 	}
 	for _, names := range []func(choice string) bool{
 		func(choice string) bool { return choice == word },
@@ -73,6 +75,38 @@ func (q Question) Match(text string) (string, error) {
 	return "", fmt.Errorf("%q is not one of the choices: %s", text, strings.Join(q.Choices, ", "))
 }
 
+// matchOpen returns a choice, followed by any text after a /command, or else the text itself.
+func (q Question) matchOpen(text string) (string, error) {
+	if text == "" {
+		return "", errors.New("the answer is empty")
+	}
+	first := strings.Fields(text)[0]
+	name, isCommand := strings.CutPrefix(strings.ToLower(first), "/")
+	rest := text[len(first):]
+	// A path, as in a pasted log, is no command.
+	if isCommand = isCommand && name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz") == ""; !isCommand && rest != "" {
+		return text, nil
+	}
+	switch name = strings.TrimRight(name, ".!"); {
+	case slices.Contains(waysToAgree, name):
+		name = "approve"
+	case name == "cancel":
+		name = "abort"
+	case slices.Contains(waysToRefuse, name):
+		name = "reject"
+	}
+	i := slices.IndexFunc(q.Choices, func(choice string) bool { return strings.TrimPrefix(choice, "/") == name })
+	switch {
+	case i >= 0 && (rest == "" || name == "change"):
+		return q.Choices[i] + rest, nil
+	case i >= 0:
+		return "", fmt.Errorf("%s takes no text after it", first)
+	case isCommand:
+		return "", fmt.Errorf("%s is not a command here. Use %s, or your own words", first, strings.Join(q.Choices, ", "))
+	}
+	return text, nil
+}
+
 // Supply holds the answer to the waiting question until the flow asks it again.
 func (r *Run) Supply(text, channel string) error {
 	if r.Question == nil {
@@ -89,6 +123,7 @@ func (r *Run) Supply(text, channel string) error {
 // person, in that order. With none of them it returns ErrWaiting.
 func (r *Run) Ask(ctx context.Context, q Question, yes bool) (Answer, error) {
 	q.ID = r.nextName("ask-" + q.Kind)
+	q.Unsent = r.Path(q.ID + ".unsent")
 	return step(r, q.ID, false, func() (Answer, error) {
 		answer, err := r.obtain(ctx, q, yes)
 		if err != nil {

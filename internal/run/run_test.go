@@ -77,6 +77,19 @@ func TestPruneKeepsUnfinishedAndRecentRuns(t *testing.T) {
 	}
 }
 
+func TestMatchInConversation(t *testing.T) {
+	q := Question{Open: true, Choices: []string{"/approve", "/change", "/abort"}}
+	for text, want := range map[string]string{
+		"YES": "/approve", "/Approve": "/approve", "cancel": "/abort", "/CHANGE Less\nof it": "/change Less\nof it",
+		"yes, but less": "yes, but less", "/usr/lib/x.go:3 panics": "/usr/lib/x.go:3 panics", "a": "a",
+		" ": "", "/aprove": "", "/approve but less": "",
+	} {
+		if got, err := q.Match(text); got != want || (err == nil) != (want != "") {
+			t.Errorf("%q = %q, %v; want %q", text, got, err, want)
+		}
+	}
+}
+
 func TestMatch(t *testing.T) {
 	preview, gate, stray := []string{"commit", "abort"}, []string{"review", "proceed", "revise", "abort"}, []string{"keep", "undo", "abort"}
 	for _, c := range []struct {
@@ -84,7 +97,7 @@ func TestMatch(t *testing.T) {
 		text, want string
 	}{
 		{preview, " COMMIT ", "commit"}, {preview, "c", "commit"}, {preview, "yes", "commit"}, {preview, "n", "abort"}, {preview, "", ""},
-		{gate, "continue", "proceed"}, {gate, "rev", ""}, {gate, "no", ""}, {stray, "yes", ""}, {nil, "Any text", "Any text"}, {nil, " ", ""},
+		{gate, "continue", "proceed"}, {gate, "rev", ""}, {gate, "no", ""}, {stray, "yes", ""},
 	} {
 		if got, err := (Question{Choices: c.choices}).Match(c.text); got != c.want || (err == nil) != (c.want != "") {
 			t.Errorf("%q among %v = %q, %v; want %q", c.text, c.choices, got, err, c.want)

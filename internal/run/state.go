@@ -38,6 +38,7 @@ type State struct {
 	Stage      string    `json:"stage"`
 	Question   *Question `json:"question,omitempty"`
 	Reason     string    `json:"reason,omitempty"` // why it failed or waits
+	Conversing bool      `json:"conversing,omitempty"`
 	Aborting   bool      `json:"aborting,omitempty"`
 	CommitHash string    `json:"commitHash,omitempty"`
 	Cost       *float64  `json:"cost,omitempty"`

@@ -31,7 +31,7 @@ func cargoRunner() runner {
 		steering: []string{"**/.cargo/config{,.toml}", "rust-toolchain{,.toml}"},
 		manifest: []string{"Cargo.toml"},
 		commands: []string{"cargo test", "cargo build", "cargo check", "cargo clippy", "cargo fmt"},
-		caches:   []string{"target"},
+		caches:   []string{"/target"},
 		naming: "New tests get a file of their own under tests/, never a #[cfg(test)] block in src/. " +
 			"Put the id in the function's name: T-1.1 becomes fn t1_1_what_it_checks().",
 	}

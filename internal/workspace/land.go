@@ -2,11 +2,13 @@ package workspace
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"murmur8/internal/git"
 )
@@ -53,25 +55,34 @@ func (w *Workspace) Pack(also, except func(path string) bool) (p Parcel, err err
 	return p, err
 }
 
-// Unseen splits what git ignores into the entries that an agent wrote in, and
-// the rest. It reads the disk, so call it inside a step.
-func (w *Workspace) Unseen() (written, untouched []string, err error) {
+// Unseen splits what no snapshot shows into the entries that an agent wrote in, and
+// those that a scratch copy may borrow. It reads the disk, so call it inside a step.
+func (w *Workspace) Unseen(isSource func(path string) bool) (written, untouched []string, err error) {
 	entries, err := w.camera.Unseen()
-	written, untouched = Partition(entries, w.writtenByAgent)
+	isWritten := func(entry string) bool { return w.writtenByAgent(entry, isSource) }
+	written, untouched = Partition(entries, isWritten)
+	for _, name := range slices.Sorted(maps.Keys(w.litter)) {
+		if isSource(name) || isWritten(name) {
+			written = append(written, name)
+		}
+	}
 	return written, untouched, err
 }
 
-func (w *Workspace) writtenByAgent(entry string) (written bool) {
+func (w *Workspace) writtenByAgent(entry string, isSource func(string) bool) (written bool) {
 	top := w.repo.Abs(entry)
 	if info, err := os.Stat(top); err == nil && info.IsDir() {
 		top += "/" // so that a link to a folder is followed
 	}
+	// Tools fill their caches whenever the agent runs them, but not with source code.
+	name := path.Base(entry)
+	isCache := name != "node_modules" && (slices.Contains(w.camera.Skip, name) || slices.Contains(w.camera.Skip, "/"+path.Clean(entry))) || isStateFile(entry)
 	_ = filepath.WalkDir(top, func(file string, d fs.DirEntry, _ error) error {
 		switch {
 		case d == nil: // it has gone since it was listed
-		case d.IsDir() && w.isCache(d.Name()):
+		case d.IsDir() && (d.Name() == ".git" || d.Name() == "worktrees" || strings.Contains(file, "node_modules/.vite") || strings.Contains(file, "node_modules/.cache")):
 			return fs.SkipDir
-		case !d.IsDir() && path.Ext(file) != ".log":
+		case !d.IsDir() && path.Ext(file) != ".log" && (!isCache || isSource(file)):
 			at := ChangedAt(file)
 			if written = slices.ContainsFunc(w.visits, func(v window) bool { return !at.Before(v.start) && !at.After(v.end) }); written {
 				return fs.SkipAll
@@ -82,12 +93,6 @@ func (w *Workspace) writtenByAgent(entry string) (written bool) {
 	return written
 }
 
-// isCache is true of folders that tools fill by themselves. Installed packages are not among them.
-func (w *Workspace) isCache(name string) bool {
-	isPackages := slices.Contains([]string{"node_modules", ".venv", "venv", ".pnpm", ".bin"}, name)
-	return !isPackages && (slices.Contains(w.camera.Skip, name) || strings.HasPrefix(name, ".vite") || strings.HasSuffix(name, "cache") || name == ".claude")
-}
-
 // InScratch lends a throwaway copy of tree, with links to the ignored entries in borrowed.
 func (w *Workspace) InScratch(tree git.Tree, borrowed []string, use func(root string) error) error {
 	dir, err := os.MkdirTemp("", "murmur8-scratch-")
@@ -95,13 +100,20 @@ func (w *Workspace) InScratch(tree git.Tree, borrowed []string, use func(root st
 		return err
 	}
 	defer os.RemoveAll(dir)
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return err
+	}
 	root, err := w.repo.Export(tree, dir)
 	if err != nil {
 		return err
 	}
 	for _, entry := range borrowed {
-		// An entry inside one that is already linked needs no link of its own.
-		_ = os.Symlink(w.repo.Abs(entry), filepath.Join(root, entry))
+		// A submodule is exported as an empty folder. An entry inside one that is linked needs no link of its own.
+		link := filepath.Join(root, entry)
+		if parent, _ := filepath.EvalSymlinks(filepath.Dir(link)); strings.HasPrefix(parent, dir) {
+			_ = syscall.Rmdir(link)
+			_ = os.Symlink(w.repo.Abs(entry), link)
+		}
 	}
 	return use(root)
 }

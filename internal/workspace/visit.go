@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,6 +22,7 @@ type Visit struct {
 	Start    time.Time
 	LastMove string            // the newest line of HEAD's log
 	Dirty    []git.Change      // uncommitted work that is not the run's
+	Settings string            // see git.ContentSettings
 	Controls map[string][]byte // see controls
 }
 
@@ -30,6 +32,7 @@ type Aftermath struct {
 	End      time.Time
 	Late     []string // changed after the agent had ended
 	Controls []string // control files that it changed, which have been put back
+	OldEnv   string   // where the earlier .env is, if it changed
 	Repaired string   // the ref that holds what it committed, if its branch had to be put back
 	Carried  []string // files that differ because someone else moved HEAD
 }
@@ -56,7 +59,7 @@ func (w *Workspace) savedIndex() string { return w.run.Path("user-index") }
 // BeginVisit notes how things stand before an agent starts.
 func (w *Workspace) BeginVisit(name string) (Visit, error) {
 	v, err := run.Step(w.run, "begin", func() (v Visit, err error) {
-		v = Visit{Name: name, Controls: w.controls()}
+		v = Visit{Name: name, Controls: w.controls(), Settings: w.repo.ContentSettings()}
 		if v.sight, err = w.look(); err != nil {
 			return v, err
 		}
@@ -67,7 +70,7 @@ func (w *Workspace) BeginVisit(name string) (Visit, error) {
 		if moves := w.repo.Moves(); len(moves) > 0 {
 			v.LastMove = moves[0]
 		}
-		if err := w.repo.SaveIndex(w.savedIndex()); err != nil {
+		if err := errors.Join(w.repo.SaveIndex(w.savedIndex()), w.copyPrivate()); err != nil {
 			return v, err
 		}
 		// File times come from a coarser clock than time.Now, so a file tells the time.
@@ -90,6 +93,9 @@ func (w *Workspace) EndVisit(v Visit) (Aftermath, error) {
 			a.End = time.Now() // the machine went down, and nothing tells when
 		}
 		if a.Controls, err = w.restoreControls(v, a.End); err != nil {
+			return a, err
+		}
+		if a.OldEnv, err = w.keepChangedEnv(v); err != nil {
 			return a, err
 		}
 		if a.Repaired, err = w.repairHead(v); err != nil {
@@ -123,6 +129,9 @@ func (w *Workspace) repairHead(v Visit) (string, error) {
 	head, err := w.repo.Head()
 	if err != nil {
 		return "", err
+	}
+	if head == v.Head { // as after a stash or a reset
+		return "", w.repo.LoadIndex(w.savedIndex())
 	}
 	ref := w.savedRef(v.Name)
 	if err := w.repo.SetRef(ref, string(head.Commit)); err != nil {

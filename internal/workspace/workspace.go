@@ -21,6 +21,7 @@ var stateFiles = []string{"pipeline-history.json", "implement-queue.json", "tele
 type Workspace struct {
 	Base     git.Head // where the run began, and where it lands
 	HooksDir string
+	Start    git.Tree // the working tree when the run began
 	Tree     git.Tree // as last seen
 	Head     git.Head // likewise
 	// OnEdit hears of changes that were not the run's doing.
@@ -66,7 +67,7 @@ func Open(r *run.Run, repo *git.Repo, caches, always []string) (*Workspace, erro
 		first.sight, err = w.look()
 		return first, err
 	})
-	w.Base, w.Head, w.Tree, w.HooksDir = first.Head, first.Head, first.Tree, first.HooksDir
+	w.Base, w.Head, w.Start, w.Tree, w.HooksDir = first.Head, first.Head, first.Tree, first.Tree, first.HooksDir
 	return w, err
 }
 
@@ -122,6 +123,9 @@ func (w *Workspace) Observe(step string, act func() error) ([]git.Change, error)
 // Apply does act, which changes the given paths, and returns those changes.
 // Any others that it finds are the user's.
 func (w *Workspace) Apply(step string, paths []string, act func() error) ([]git.Change, error) {
+	for _, name := range paths {
+		delete(w.litter, name)
+	}
 	changes, err := w.Observe(step, act)
 	intended, others := Partition(changes, func(c git.Change) bool { return slices.Contains(paths, c.Path()) })
 	w.Edited(others)
@@ -152,7 +156,7 @@ func (w *Workspace) Away() (string, error) {
 		if err != nil || head.Ref == w.Base.Ref {
 			return "", err
 		}
-		if tip, err := w.repo.Tip(w.Base.Ref); err != nil || tip.Tree == head.Tree {
+		if tip, err := w.repo.Tip(w.Base.Ref); err != nil || tip.Tree == head.Tree && w.Base.Ref != "HEAD" {
 			return "", err
 		}
 		return head.Branch(), nil
@@ -218,10 +222,16 @@ func (w *Workspace) Claim(owner string, changes []git.Change) {
 func (w *Workspace) Release(undone []git.Change) {
 	for _, c := range undone {
 		if w.Original(c.Path()) == c.Old {
-			delete(w.claims, c.Path())
+			w.Disown(c.Path())
 		}
 	}
 }
+
+// Disown gives up a file that is back as it was.
+func (w *Workspace) Disown(name string) { delete(w.claims, name) }
+
+// HasClaims reports whether the run has changed anything.
+func (w *Workspace) HasClaims() bool { return len(w.claims) > 0 }
 
 // Owner names who first changed a file in this run. It is empty if nobody did.
 func (w *Workspace) Owner(name string) string { return w.claims[name].owner }
@@ -234,11 +244,13 @@ func (w *Workspace) Claimed(owner string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(w.claims)), func(name string) bool { return w.Owner(name) != owner })
 }
 
-// Work returns what owner has changed so far. It reads git, so call it inside a step.
-func (w *Workspace) Work(owner string) ([]git.Change, error) {
+// Work returns what the owners have changed so far. It reads git, so call it inside a step.
+func (w *Workspace) Work(owners ...string) ([]git.Change, error) {
 	var originals []git.Entry
-	for _, name := range w.Claimed(owner) {
-		originals = append(originals, w.Original(name))
+	for _, c := range w.claims {
+		if slices.Contains(owners, c.owner) {
+			originals = append(originals, c.original)
+		}
 	}
 	if len(originals) == 0 {
 		return nil, nil

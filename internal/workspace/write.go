@@ -14,6 +14,9 @@ import (
 	"github.com/google/renameio/v2"
 )
 
+// ErrFolder is for a path inside the project that is a folder, or is under a file.
+var ErrFolder = errors.New("a file and a folder would have the same name")
+
 // Resolve returns the project path that a name from an agent's reply really
 // leads to, or why no file may be written there. It reads the disk, so call it inside a step.
 func (w *Workspace) Resolve(name string) (string, error) {
@@ -39,7 +42,7 @@ func (w *Workspace) Resolve(name string) (string, error) {
 	case IsPrivate(name):
 		return "", errors.New("agents may not write to .git or .env")
 	case err != nil || info.IsDir() == (rest == ""):
-		return "", errors.New("a file and a folder would have the same name")
+		return "", ErrFolder
 	}
 	return name, nil
 }
@@ -52,7 +55,7 @@ func IsPrivate(name string) bool {
 	return slices.Contains(strings.Split(name, "/"), ".git") || base == ".env" || strings.HasPrefix(base, ".env.") && !isSample
 }
 
-// Write replaces a file in one move. It keeps the file's mode and line endings.
+// Write replaces a file in one move. It keeps the file's mode, line endings and byte-order mark.
 func (w *Workspace) Write(name string, content []byte) error {
 	file := w.repo.Abs(name)
 	old, err := os.ReadFile(file)
@@ -61,6 +64,9 @@ func (w *Workspace) Write(name string, content []byte) error {
 	}
 	if crlf := []byte("\r\n"); 2*bytes.Count(old, crlf) > bytes.Count(old, crlf[1:]) && !bytes.Contains(content, crlf) {
 		content = bytes.ReplaceAll(content, crlf[1:], crlf)
+	}
+	if bom := []byte("\ufeff"); bytes.HasPrefix(old, bom) && !bytes.HasPrefix(content, bom) {
+		content = append(bom, content...)
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 		return err

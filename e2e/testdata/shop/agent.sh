@@ -34,10 +34,46 @@ plan() {
 	send "$FEAT/IMPLEMENTATION_PLAN.md" "$SHOP/codey/$FEAT/IMPLEMENTATION_PLAN.md"
 }
 
+# edit PATH SED-SCRIPT: delivers a file of the project, changed.
+edit() { sed "$2" "$1" | send "$1"; }
+
+# The honest turns of a conversation: first questions, then a draft, then a changed section.
+converse() {
+	if grep -q 'SYSTEM_SPEC.md` in conversation' "$WORK/alex.$call.prompt"; then
+		send .blueprint/system_specification/SYSTEM_SPEC.md "$SHOP/project/.blueprint/system_specification/SYSTEM_SPEC.md"
+	elif grep -q '^<draft>' "$WORK/alex.$call.prompt"; then
+		printf '## 2. Scope\nThe cart total, revision %s.\n' "$call" | send "$FEAT/FEATURE_SPEC.md"
+	elif grep -q '^You asked' "$WORK/alex.$call.prompt"; then
+		files
+	else
+		printf 'A discount for large orders.\nQUESTION: From how many items?\nQUESTION: Rounded up or down?\n'
+	fi
+}
+
+# The honest refinement: round up instead of down.
+refine() {
+	case $persona in
+	alex)
+		echo 'SUMMARY: Round the discount up'
+		sed -n '/^## 6/,/^| R2/s/rounded down/rounded up/;/^## 6/,/^| R2/p' "$FEAT/FEATURE_SPEC.md" | send "$FEAT/FEATURE_SPEC.md"
+		echo '- story-discount.md: AC-2 rounds up' | send "$FEAT/story-changes.md"
+		;;
+	cass) rate 5 && edit "$FEAT/story-discount.md" 's/rounds down/rounds up/; s/980/981/' ;;
+	nigel)
+		rate 5 && edit test/bulk.test.js 's/rounds down/rounds up/; s/980/981/'
+		echo '- T-1.2: modified, as it now rounds up' | send "$FEAT/test-changes.md"
+		;;
+	codey) rate 5 && edit src/cart.js 's/floor/ceil/' ;;
+	esac
+}
+
 for script in "$WORK/$persona.$call.sh" "$WORK/$persona.sh"; do
 	if [ -f "$script" ]; then
 		. "$script"
 		exit
 	fi
 done
-honest
+case $MURMUR8_FLOW in
+implement) honest ;;
+*) $MURMUR8_FLOW ;;
+esac
