@@ -20,16 +20,16 @@ const (
 )
 
 func BenchmarkImplement(b *testing.B) {
-	if !isolated(b) {
+	if !isolated(b, "claude") {
 		return
 	}
 	program := build(b)
-	deliver(b, program, mockmodel.APIKey) // warms the Go cache and Claude Code's HOME
+	deliverThrough(b, program, "claude") // warms the Go cache and Claude Code's HOME
 
 	var all []delivery
 	peakKB := 0
 	for range runs {
-		d := deliver(b, program, mockmodel.APIKey)
+		d := deliverThrough(b, program, "claude")
 		all, peakKB = append(all, d), max(peakKB, d.peakKB)
 	}
 	slices.SortFunc(all, func(a, b delivery) int { return cmp.Compare(a.wall, b.wall) })
@@ -61,6 +61,24 @@ func BenchmarkImplement(b *testing.B) {
 		b.Fatal(err)
 	}
 	b.ReportMetric(float64(median.wall), "ns/op")
+}
+
+func BenchmarkEachCLI(b *testing.B) {
+	if !isolated(b, mockmodel.CLIs()...) {
+		return
+	}
+	program := build(b)
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\trequests\tinput B\tnew input B\toutput B\twall s\tmodelled s\tmodelled $")
+	for _, cli := range mockmodel.CLIs() {
+		deliverThrough(b, program, cli) // warms the caches
+		d := deliverThrough(b, program, cli)
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%.1f\t%.0f\t%.3f\n",
+			cli, d.Requests, d.Input, d.NewInput, d.Output, d.wall.Seconds(), d.Time(d.wall).Seconds(), d.Price())
+	}
+	if err := table.Flush(); err != nil {
+		b.Fatal(err)
+	}
 }
 
 func helpTime(b *testing.B, program string) time.Duration {

@@ -9,35 +9,65 @@ import (
 	"testing"
 
 	"murmur8/internal/mockmodel"
+	"murmur8/internal/testenv"
 	"murmur8/internal/workload"
 )
 
-func TestImplementThroughClaude(t *testing.T) {
+func TestImplement(t *testing.T) {
 	t.Parallel()
 	if !isolated(t) {
 		return
 	}
 	program := build(t)
-	for name, login := range map[string]string{"API key": mockmodel.APIKey, "subscription": mockmodel.OAuthToken} {
-		t.Run(name, func(t *testing.T) {
+	for _, cli := range mockmodel.CLIs() {
+		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
-			d := deliver(t, program, login)
-			var outcome struct{ Slug, Status, CommitHash string }
-			if err := json.Unmarshal(d.stdout, &outcome); err != nil || outcome.Status != "success" || outcome.Slug != workload.Slug {
-				t.Fatalf("got %s (%v)", d.stdout, err)
-			}
-			commits := strings.Fields(run(t, d.dir, "git", "rev-list", "HEAD"))
-			if len(commits) != 2 || outcome.CommitHash == "" || !strings.HasPrefix(commits[0], outcome.CommitHash) {
-				t.Fatalf("commits %q, want one new one, %q", commits, outcome.CommitHash)
-			}
-			checkCommit(t, d.dir)
-			run(t, d.dir, "go", "test", "./...")
-			checkHistory(t, d.dir)
-			if float64(d.Requests) > target.requests || d.Price() > target.dollars {
+			d := deliverThrough(t, program, cli)
+			checkDelivery(t, d)
+			if float64(d.Requests) > target.requests || (cli == "claude" && d.Price() > target.dollars) {
 				t.Errorf("%d requests for $%.3f miss the target, %+v", d.Requests, d.Price(), target)
 			}
 		})
 	}
+	t.Run("a subscription to Claude by default, and Codex for Nigel", func(t *testing.T) {
+		t.Parallel()
+		testenv.Pinned(t, "claude")
+		dir := newProject(t, program)
+		run(t, dir, program, "agent-config", "set", "nigel.agent", "codex")
+		run(t, dir, program, "agent-config", "set", "nigel.model", "nigels-model")
+		claude, codex := mockmodel.Start(t, mockmodel.Workload), mockmodel.Start(t, mockmodel.Workload)
+		checkDelivery(t, deliver(t, program, dir, append(claude.Env(mockmodel.OAuthToken), codex.Connect(t, "codex")...)))
+
+		if len(codex.Requests()) == 0 {
+			t.Error("Codex was not called")
+		}
+		for _, model := range []*mockmodel.Server{claude, codex} {
+			for _, req := range model.Requests() {
+				if nigel := model == codex; strings.Contains(req.Prompt, "Stages: nigel") != nigel || (req.Model == "nigels-model") != nigel {
+					t.Errorf("%s was asked %.200q", req.Model, req.Prompt)
+				}
+			}
+		}
+	})
+}
+
+func checkDelivery(t *testing.T, d delivery) {
+	t.Helper()
+	var outcome struct{ Slug, Status, CommitHash string }
+	if err := json.Unmarshal(d.stdout, &outcome); err != nil || outcome.Status != "success" || outcome.Slug != workload.Slug {
+		t.Fatalf("got %s (%v)", d.stdout, err)
+	}
+	commits := strings.Fields(run(t, d.dir, "git", "rev-list", "HEAD"))
+	if len(commits) != 2 || outcome.CommitHash == "" || !strings.HasPrefix(commits[0], outcome.CommitHash) {
+		t.Fatalf("commits %q, want one new one, %q", commits, outcome.CommitHash)
+	}
+	replies, _ := filepath.Glob(filepath.Join(d.dir, ".git", "murmur8", "*", "*", "calls", "*-codey.reply.md"))
+	if len(replies) != 1 || !strings.HasSuffix(run(t, d.dir, "cat", replies[0]), "passes.") {
+		t.Errorf("Codey did not see the tests pass in one call: %q", replies)
+	}
+	checkCommit(t, d.dir)
+	run(t, d.dir, "go", "test", "./...")
+	checkHistory(t, d.dir)
 }
 
 func checkCommit(t *testing.T, dir string) {

@@ -1,5 +1,5 @@
 // Package bench runs the built program on the recorded feature, through the
-// real Claude Code CLI and a scripted model. For the figures:
+// real agent CLIs and a scripted model. For the figures:
 //
 //	go test ./bench -bench . -run '^$'
 package bench
@@ -31,14 +31,14 @@ var (
 
 // isolated is mockmodel.Isolated for a test that builds the program. It lists
 // the sources first, which makes `go test` drop a cached pass when they change.
-func isolated(t testing.TB) bool {
+func isolated(t testing.TB, needed ...string) bool {
 	t.Helper()
 	for _, dir := range []string{"cmd", "internal"} {
 		if err := filepath.WalkDir(filepath.Join(testenv.Root(), dir), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return mockmodel.Isolated(t)
+	return mockmodel.Isolated(t, needed...)
 }
 
 func build(t testing.TB) string {
@@ -68,23 +68,37 @@ type delivery struct {
 	peakKB int
 }
 
-func deliver(t testing.TB, program, login string) delivery {
+// newProject makes the workload's repository, with the request in request.md.
+func newProject(t testing.TB, program string) string {
 	t.Helper()
-	d := delivery{dir: t.TempDir()}
-	if err := workload.WriteProject(d.dir); err != nil {
+	dir := t.TempDir()
+	if err := workload.WriteProject(dir); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.WriteFile(filepath.Join(d.dir, "request.md"), []byte(workload.Request()), 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "request.md"), []byte(workload.Request()), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	run(t, d.dir, "sh", "-ec", `git init -q; git config user.name Bench; git config user.email bench@example.com
+	run(t, dir, "sh", "-ec", `git init -q; git config user.name Bench; git config user.email bench@example.com
 		git add .; git commit -qm 'Start the project'`)
-	run(t, d.dir, program, "init")
+	run(t, dir, program, "init")
+	return dir
+}
 
+// deliverThrough has one CLI play every persona.
+func deliverThrough(t testing.TB, program, cli string) delivery {
+	t.Helper()
 	model := mockmodel.Start(t, mockmodel.Workload)
+	d := deliver(t, program, newProject(t, program), model.Connect(t, cli), "--agent", cli)
+	d.Figures = model.Figures()
+	return d
+}
+
+func deliver(t testing.TB, program, dir string, env []string, flags ...string) delivery {
+	t.Helper()
+	d := delivery{dir: dir}
 	var stdout, stderr bytes.Buffer
-	cmd := exec.Command(program, "implement", workload.Slug, "--from", "request.md", "--yes", "--agent", "claude", "--model", "sonnet", "--json")
-	cmd.Dir, cmd.Env = d.dir, append(os.Environ(), model.Env(login)...)
+	cmd := exec.Command(program, append([]string{"implement", workload.Slug, "--from", "request.md", "--yes", "--json"}, flags...)...)
+	cmd.Dir, cmd.Env = d.dir, append(os.Environ(), env...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	start := time.Now()
 	if err := cmd.Start(); err != nil {
@@ -96,7 +110,7 @@ func deliver(t testing.TB, program, login string) delivery {
 		t.Fatalf("implement: %v\n%s%s", err, &stderr, &stdout)
 	}
 	d.wall = time.Since(start)
-	d.Figures, d.stdout, d.peakKB = model.Figures(), stdout.Bytes(), <-peak
+	d.stdout, d.peakKB = stdout.Bytes(), <-peak
 	return d
 }
 

@@ -29,7 +29,7 @@ type Request struct {
 	Prompt, Model   string
 	Edits           bool     // the agent may edit inside Dir and run Commands
 	Commands        []string // prefixes, such as "go test"
-	BudgetUSD       float64  // 0 is no limit
+	BudgetUSD       float64  // 0 is no limit; only Claude Code can stop at it
 	Env             []string // as in proc.Spec
 	EndMark         string   // as in proc.Spec
 
@@ -79,12 +79,7 @@ func failf(kind FailureKind, format string, args ...any) error {
 }
 
 // clis lists the supported programs in order of preference.
-var clis = []struct {
-	name, marker string
-	agent        Agent
-}{
-	{"claude", "CLAUDECODE", claude{}},
-}
+func clis() []cli { return []cli{claude(), copilot(), codex(), gemini(), opencode()} }
 
 // Host names the agent that the user is already talking to. It has no adapter:
 // the engine hands it tasks.
@@ -97,8 +92,8 @@ const setCommand = "murmur8 agent-config set command '<command line>'"
 func New(name, commandLine string) (Agent, error) {
 	switch name = cmp.Or(name, Default()); name {
 	case "":
-		return nil, failf(NotInstalled, "no agent CLI is on PATH: install Claude Code (%s), "+
-			"or use any program with `murmur8 agent-config set agent command` and `%s`", installClaude, setCommand)
+		return nil, failf(NotInstalled, "no agent CLI is on PATH: install Claude Code (%s), Copilot CLI, Codex, Gemini CLI or opencode, "+
+			"or use any program with `murmur8 agent-config set agent command` and `%s`", claude().install(), setCommand)
 	case "command":
 		if strings.TrimSpace(commandLine) == "" {
 			return nil, failf(NotInstalled, `the agent "command" has nothing to run: set it with %s`, setCommand)
@@ -106,9 +101,9 @@ func New(name, commandLine string) (Agent, error) {
 		return command{commandLine}, nil
 	}
 	var names []string
-	for _, cli := range clis {
+	for _, cli := range clis() {
 		if cli.name == name {
-			return cli.agent, nil
+			return cli, nil
 		}
 		names = append(names, cli.name)
 	}
@@ -117,7 +112,7 @@ func New(name, commandLine string) (Agent, error) {
 
 // Default names the first supported CLI on PATH, or is "" when there is none.
 func Default() string {
-	for _, cli := range clis {
+	for _, cli := range clis() {
 		if _, err := exec.LookPath(cli.name); err == nil {
 			return cli.name
 		}
@@ -126,8 +121,9 @@ func Default() string {
 }
 
 // Surrounding names the supported CLI whose shell tool launched this process, or is "".
+// Of several, one inside the other, it names the first in order of preference.
 func Surrounding() string {
-	for _, cli := range clis {
+	for _, cli := range clis() {
 		if os.Getenv(cli.marker) != "" {
 			return cli.name
 		}

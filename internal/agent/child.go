@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -20,6 +20,10 @@ const (
 
 func errTooLarge() error {
 	return failf(Broken, "the agent's reply is over the limit of %d MB: have it write large files into the project instead", replyLimit>>20)
+}
+
+func errNotStarted(cause error) error {
+	return failf(Broken, "the agent could not be started: %v", cause)
 }
 
 // An ending is how an agent's process ended.
@@ -39,44 +43,58 @@ func (e ending) String() string {
 	return how + ": " + e.stderr
 }
 
-// runChild runs an agent's program and hands each line of its stdout, line
-// ending included, to onLine. An error from onLine ends the program.
-func runChild(ctx context.Context, req Request, args []string, stdin string, onLine func([]byte) error) (ending, error) {
+// A child is an agent's program. Its callbacks get each line, line ending
+// included, one at a time. An error from either ends the program.
+type child struct {
+	args, env          []string
+	stdin              string
+	onStdout, onStderr func(line []byte) error // either may be nil
+}
+
+func (c child) run(ctx context.Context, req Request) (ending, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
-	log := &sharedLog{w: req.Log}
-	stdout := &lineWriter{onLine: onLine}
-	var stderr []byte
+	var mu sync.Mutex // stdout and stderr arrive on different goroutines
+	take := func(lines *lineWriter, p []byte) {
+		mu.Lock()
+		defer mu.Unlock()
+		if req.Log != nil {
+			_, _ = req.Log.Write(p) // a lost log must not cost a reply that was paid for
+		}
+		if lines.onLine == nil {
+			return
+		}
+		if err := lines.write(p); err != nil {
+			stop(err)
+		}
+	}
+	stdout, stderr := &lineWriter{onLine: c.onStdout}, &lineWriter{onLine: c.onStderr}
+	var tail []byte
 	code, err := proc.Run(ctx, proc.Spec{
-		Args: args,
+		Args: c.args,
 		Dir:  req.Dir,
-		Env: append([]string{
+		Env: slices.Concat([]string{
 			"MURMUR8_FLOW=" + req.Flow,
 			"MURMUR8_STAGE=" + strings.Join(req.Stages, ","),
 			"MURMUR8_SLUG=" + req.Slug,
 			"MURMUR8_ATTEMPT=" + strconv.Itoa(req.Attempt),
-		}, req.Env...),
-		Stdin: strings.NewReader(stdin),
-		Stdout: sink(func(p []byte) {
-			log.write(p)
-			if err := stdout.write(p); err != nil {
-				stop(err)
-			}
-		}),
+		}, req.Env, c.env),
+		Stdin:  strings.NewReader(c.stdin),
+		Stdout: sink(func(p []byte) { take(stdout, p) }),
 		Stderr: sink(func(p []byte) {
-			log.write(p)
-			stderr = append(stderr, p...)
-			stderr = stderr[max(0, len(stderr)-stderrKept):]
+			take(stderr, p)
+			tail = append(tail, p...)
+			tail = tail[max(0, len(tail)-stderrKept):]
 		}),
 		EndMark: req.EndMark,
 	})
 	if err == nil {
 		err = stdout.flush()
 	} else if !errors.Is(err, context.Cause(ctx)) {
-		err = failf(Broken, "the agent could not be started: %v", err)
+		err = errNotStarted(err)
 	}
-	return ending{code, strings.TrimSpace(strings.ToValidUTF8(string(stderr), ""))}, err
+	return ending{code, strings.TrimSpace(strings.ToValidUTF8(string(tail), ""))}, err
 }
 
 // A sink is a writer that never fails, so a child never blocks on its pipe.
@@ -85,20 +103,6 @@ type sink func([]byte)
 func (s sink) Write(p []byte) (int, error) {
 	s(p)
 	return len(p), nil
-}
-
-// A sharedLog takes stdout and stderr, which arrive on different goroutines.
-type sharedLog struct {
-	mu sync.Mutex
-	w  io.Writer
-}
-
-func (l *sharedLog) write(p []byte) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.w != nil {
-		_, _ = l.w.Write(p) // a lost log must not cost a reply that was paid for
-	}
 }
 
 // A lineWriter gathers pieces of text into whole lines.
@@ -123,6 +127,9 @@ func (w *lineWriter) write(p []byte) error {
 }
 
 func (w *lineWriter) flush() error {
+	if len(w.line) == 0 {
+		return nil
+	}
 	line := w.line
 	w.line = w.line[:0]
 	return w.onLine(line)

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
-	"path/filepath"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // claudeEvent holds the fields that we read from a line of stream-json.
@@ -14,7 +15,6 @@ type claudeEvent struct {
 	Error         string // the CLI's own class of an API error
 	ErrorStatus   int    `json:"error_status"`
 	IsAPIError    bool   `json:"is_api_error_message"`
-	Cwd           string
 	Message       claudeMessage
 	Event         struct { // the API's own event, passed through
 		Type         string
@@ -39,7 +39,7 @@ type claudeEvent struct {
 	}
 	Denials []struct {
 		Name  string          `json:"tool_name"`
-		Input claudeToolInput `json:"tool_input"`
+		Input json.RawMessage `json:"tool_input"`
 	} `json:"permission_denials"`
 }
 
@@ -49,7 +49,7 @@ type claudeMessage struct {
 	Usage      claudeTokens
 	Content    []struct {
 		Type, Text, Name string
-		Input            claudeToolInput
+		Input            json.RawMessage
 	}
 }
 
@@ -60,35 +60,15 @@ type claudeTokens struct {
 	CacheWrite int64 `json:"cache_creation_input_tokens"`
 }
 
-type claudeToolInput struct {
-	FilePath         string `json:"file_path"`
-	Command, Pattern string
-}
-
-// A claudeStream turns Claude Code's events into a reply or a failure.
-// What the model says never decides a failure; only the CLI's own fields do.
-type claudeStream struct {
-	req  Request
-	cwd  string
-	text replyText
-	live lineWriter // text as it is generated, which the CLI may yet abandon
-
+// A claudeCall turns Claude Code's events into a reply or a failure.
+type claudeCall struct {
+	*transcript
 	inText    bool   // the latest block is text
-	midText   bool   // the output token limit cut the text, and the next continues it
-	rejected  int    // requests in a row that met a 401
 	errorKind string // of the API error that ended the run
-	streamed  Usage  // counted on the way, for a run that ends without a result
 	result    *claudeEvent
 }
 
-func newClaudeStream(req Request) *claudeStream {
-	return &claudeStream{req: req, live: lineWriter{onLine: func(line []byte) error {
-		req.reportBlock(string(line))
-		return nil
-	}}}
-}
-
-func (s *claudeStream) read(line []byte) error {
+func (s *claudeCall) read(line []byte) error {
 	var event claudeEvent
 	_ = json.Unmarshal(line, &event) // unknown lines, and fields of another shape, stay empty
 	switch {
@@ -97,28 +77,23 @@ func (s *claudeStream) read(line []byte) error {
 	case event.Type == "assistant" && event.IsAPIError:
 		s.errorKind = event.Error
 	case event.Type == "assistant":
-		s.rejected = 0
+		s.refusals = 0
 		return s.readMessage(event.Message)
 	case event.Type == "result":
 		s.result = &event
-	case event.Subtype == "init":
-		s.cwd = event.Cwd
 	case event.Subtype == "api_retry" && event.ErrorStatus == http.StatusUnauthorized:
-		// One retry may bring a refreshed token. The other nine only take three minutes.
-		if s.rejected++; s.rejected > 1 {
-			return failf(NotLoggedIn, "Claude Code's login was rejected (401): %s", loginClaude)
-		}
+		return s.retrying(s.notLoggedIn("401"))
 	}
 	return nil
 }
 
-func (s *claudeStream) readPartial(line *claudeEvent) error {
+func (s *claudeCall) readPartial(line *claudeEvent) error {
 	switch event := &line.Event; event.Type {
 	case "message_start":
-		s.streamed.Model = event.Message.Model
-		s.streamed.Input += event.Message.Usage.Input
-		s.streamed.CacheRead += event.Message.Usage.CacheRead
-		s.streamed.CacheWrite += event.Message.Usage.CacheWrite
+		s.usage.Model = event.Message.Model
+		s.usage.Input += event.Message.Usage.Input
+		s.usage.CacheRead += event.Message.Usage.CacheRead
+		s.usage.CacheWrite += event.Message.Usage.CacheWrite
 	case "content_block_start":
 		s.inText = event.ContentBlock.Type == "text"
 		if strings.HasSuffix(event.ContentBlock.Type, "thinking") {
@@ -129,7 +104,7 @@ func (s *claudeStream) readPartial(line *claudeEvent) error {
 	case "content_block_stop":
 		return s.live.flush()
 	case "message_delta":
-		s.streamed.Output += event.Usage.Output
+		s.usage.Output += event.Usage.Output
 		if s.inText {
 			s.midText = event.Delta.StopReason == "max_tokens"
 		}
@@ -137,67 +112,51 @@ func (s *claudeStream) readPartial(line *claudeEvent) error {
 	return nil
 }
 
-func (s *claudeStream) readMessage(message claudeMessage) error {
+func (s *claudeCall) readMessage(message claudeMessage) error {
 	for _, block := range message.Content {
 		switch block.Type {
 		case "tool_use":
 			s.midText = false
-			s.req.report(s.describe(block.Name, block.Input))
+			s.req.report(s.describe(block.Name, gjson.ParseBytes(block.Input)))
 		case "text":
-			if said := s.text.String(); !s.midText && said != "" && !strings.HasSuffix(said, "\n") {
-				block.Text = "\n" + block.Text
-			}
-			s.midText = message.StopReason == "max_tokens" // set here only when not streamed
-			if err := s.text.add(block.Text); err != nil {
+			if err := s.say(block.Text); err != nil {
 				return err
 			}
+			s.midText = message.StopReason == "max_tokens" // set here only when not streamed
 		}
 	}
 	return nil
 }
 
-func (s *claudeStream) describe(tool string, input claudeToolInput) string {
-	verbs := map[string]string{
-		"Read": "reading", "Write": "writing", "Edit": "editing",
-		"Bash": "running", "Grep": "searching for", "Glob": "listing",
-	}
-	path := strings.TrimPrefix(input.FilePath, s.cwd+string(filepath.Separator))
-	return phrase(cmp.Or(verbs[tool], "using "+tool), cmp.Or(path, input.Command, input.Pattern))
-}
-
-func (s *claudeStream) reply() Reply {
-	reply := Reply{Text: s.text.String()}
-	if s.streamed != (Usage{}) {
-		reply.Usage = &s.streamed
-	}
+func (s *claudeCall) conclude(end ending) error {
 	if s.result == nil {
-		return reply
+		return s.stopped(end)
 	}
 	for _, denial := range s.result.Denials {
-		reply.Denied = append(reply.Denied, s.describe(denial.Name, denial.Input))
+		s.denied = append(s.denied, s.describe(denial.Name, gjson.ParseBytes(denial.Input)))
 	}
-	// Unlike the result's "usage", this covers abandoned responses, as the cost does.
-	if len(s.result.ModelUsage) > 0 {
-		reply.Usage = &Usage{Cost: s.result.Cost}
-	}
-	var most int64 = -1
-	for model, used := range s.result.ModelUsage {
-		reply.Usage.Input += used.InputTokens
-		reply.Usage.Output += used.OutputTokens
-		reply.Usage.CacheRead += used.CacheReadInputTokens
-		reply.Usage.CacheWrite += used.CacheCreationInputTokens
-		if used.OutputTokens > most {
-			most, reply.Usage.Model = used.OutputTokens, model
-		}
-	}
-	return reply
+	s.countResult()
+	return s.failure(end)
 }
 
-// failure judges a run that ended by itself.
-func (s *claudeStream) failure(end ending) error {
+// countResult replaces what was counted on the way. Unlike the result's
+// "usage", its "modelUsage" covers abandoned responses, as the cost does.
+func (s *claudeCall) countResult() {
+	if len(s.result.ModelUsage) > 0 {
+		s.usage = Usage{Cost: s.result.Cost}
+	}
+	for model, used := range s.result.ModelUsage {
+		s.count(Usage{
+			Input: used.InputTokens, Output: used.OutputTokens, Model: model,
+			CacheRead: used.CacheReadInputTokens, CacheWrite: used.CacheCreationInputTokens,
+		})
+	}
+}
+
+func (s *claudeCall) failure(end ending) error {
 	result := s.result
-	if result == nil || (!result.IsError && end.code != 0) {
-		return failf(Broken, "Claude Code stopped before it finished (%s); if this repeats, run `claude update`", end)
+	if !result.IsError && end.code != 0 {
+		return s.stopped(end)
 	}
 	if !result.IsError {
 		return nil
@@ -209,7 +168,7 @@ func (s *claudeStream) failure(end ending) error {
 	case result.Subtype == "error_max_budget_usd":
 		return failf(OverBudget, "Claude Code reached the $%.2f left in the budget; raise the budget to go on", s.req.BudgetUSD)
 	case s.errorKind == "authentication_failed" || result.APIStatus == http.StatusUnauthorized:
-		return failf(NotLoggedIn, "Claude Code could not log in (%s): %s", said, loginClaude)
+		return s.notLoggedIn(said)
 	case s.errorKind == "model_not_found":
 		return failf(Broken, "Claude Code cannot use the model (%s); choose another with `murmur8 agent-config set model <name>`", said)
 	case s.errorKind == "billing_error":
@@ -217,7 +176,7 @@ func (s *claudeStream) failure(end ending) error {
 	case s.errorKind == "rate_limit",
 		// The API reports a spending cap as a plain bad request.
 		result.APIStatus == http.StatusBadRequest && strings.Contains(said, "API usage limits"):
-		return failf(UsageLimit, "Claude Code reached a usage limit (%s); resume when it has reset", said)
+		return s.limited(said)
 	}
-	return failf(Broken, "Claude Code failed: %s", said)
+	return s.broken(said)
 }

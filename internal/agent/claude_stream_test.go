@@ -15,13 +15,15 @@ func replay(t *testing.T, name string, lines int, req Request) (Reply, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	stream := newClaudeStream(req)
+	req.Dir = "/project"
+	stream := &claudeCall{transcript: newTranscript(claude(), req)}
 	for _, line := range slices.Collect(bytes.Lines(data))[:lines] {
 		if err := errors.Join(stream.read([]byte("a warning\n")), stream.read([]byte(`{"type":"new","message":1}`)), stream.read(line)); err != nil {
 			return stream.reply(), err
 		}
 	}
-	return stream.reply(), stream.failure(ending{})
+	err = stream.conclude(ending{})
+	return stream.reply(), err
 }
 
 func TestRecordedSuccess(t *testing.T) {

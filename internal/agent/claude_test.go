@@ -21,7 +21,7 @@ type turn = mockmodel.Turn
 var done = turn{Text: "done"}
 
 func call(tool string, pairs ...string) mockmodel.Call {
-	input := map[string]string{}
+	input := map[string]any{}
 	for pair := range slices.Chunk(pairs, 2) {
 		input[pair[0]] = pair[1]
 	}
@@ -54,7 +54,7 @@ func ask(ctx context.Context, t *testing.T, login string, req agent.Request, tur
 
 func TestClaudeCheck(t *testing.T) {
 	t.Parallel()
-	if !mockmodel.Isolated(t) {
+	if !mockmodel.Isolated(t, "claude") {
 		return
 	}
 	claude := mustNew(t, "claude", "")
@@ -83,7 +83,7 @@ func TestClaudeCheck(t *testing.T) {
 
 func TestClaudeReadOnlyCall(t *testing.T) {
 	t.Parallel()
-	if !mockmodel.Isolated(t) {
+	if !mockmodel.Isolated(t, "claude") {
 		return
 	}
 	const answer = "API Error: 429 usage limit reached\n<murmur8-file path=\"docs/a rather long name for a file.md\">\nx\n</murmur8-file>"
@@ -119,7 +119,7 @@ func TestClaudeReadOnlyCall(t *testing.T) {
 
 func TestClaudeGrants(t *testing.T) {
 	t.Parallel()
-	if !mockmodel.Isolated(t) {
+	if !mockmodel.Isolated(t, "claude") {
 		return
 	}
 	dir := project(t, map[string]string{"unread.txt": "old", ".env": "KEY=hush", "sub/.env.local": "KEY=hush", ".env.example": "KEY=", "../outside": "hush"})
@@ -169,7 +169,7 @@ func TestClaudeGrants(t *testing.T) {
 
 func TestClaudeRecovers(t *testing.T) {
 	t.Parallel()
-	if !mockmodel.Isolated(t) {
+	if !mockmodel.Isolated(t, "claude") {
 		return
 	}
 	read := []mockmodel.Call{call("Read", "file_path", "a.txt")}
@@ -197,7 +197,7 @@ func TestClaudeRecovers(t *testing.T) {
 
 func TestClaudeFailures(t *testing.T) {
 	t.Parallel()
-	if !mockmodel.Isolated(t) {
+	if !mockmodel.Isolated(t, "claude") {
 		return
 	}
 	planLimit := http.Header{
@@ -237,7 +237,7 @@ func TestClaudeFailures(t *testing.T) {
 
 func TestClaudeAccountsForAStoppedCall(t *testing.T) {
 	t.Parallel()
-	if !mockmodel.Isolated(t) {
+	if !mockmodel.Isolated(t, "claude") {
 		return
 	}
 	reading := turn{Calls: []mockmodel.Call{call("Read", "file_path", "a.txt")}}

@@ -17,7 +17,7 @@ type command struct{ line string }
 
 // Check has the shell parse the line. Only running it could tell more.
 func (c command) Check(ctx context.Context) error {
-	end, err := runChild(ctx, Request{}, []string{"/bin/sh", "-n", "-c", c.line}, "", func([]byte) error { return nil })
+	end, err := child{args: []string{"/bin/sh", "-n", "-c", c.line}}.run(ctx, Request{})
 	if err == nil && end.code != 0 {
 		return c.cannotRun(end)
 	}
@@ -26,11 +26,11 @@ func (c command) Check(ctx context.Context) error {
 
 func (c command) Call(ctx context.Context, req Request) (Reply, error) {
 	var text replyText
-	end, err := runChild(ctx, req, proc.Shell(c.line), req.System+"\n\n"+req.Prompt, func(raw []byte) error {
+	end, err := child{args: proc.Shell(c.line), stdin: req.wholePrompt(), onStdout: func(raw []byte) error {
 		line := string(raw)
 		req.reportBlock(line)
 		return text.add(line)
-	})
+	}}.run(ctx, req)
 	if err == nil {
 		err = c.failure(end)
 	}

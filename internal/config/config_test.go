@@ -52,7 +52,7 @@ func TestLoadFillsGapsAndSurvivesJSON(t *testing.T) {
 		t.Errorf("got %+v", all)
 	}
 	if a := all.Agents; a.Timeout != 90*time.Second || a.Allow[0] != "make" ||
-		a.For("nigel") != (Choice{"claude", "", "opus"}) || a.For("codey") != (Choice{"command", "", "sonnet"}) {
+		a.For("nigel") != (Choice{"", "", "opus"}) || a.For("codey") != (Choice{"command", "", "sonnet"}) {
 		t.Errorf("got %+v", a)
 	}
 	if len(all.Warnings) != 1 || !strings.Contains(all.Warnings[0], `"colour" has no effect. Valid keys: maxRetries`) {
@@ -79,7 +79,7 @@ func TestWrongValueInAFile(t *testing.T) {
 		{stackFile(), `{"testCommand": ["go", "test"]}`, "must be text"},
 		{stackFile(), `{"testPatterns": ["[a"]}`, "array of globs"},
 		{costFile(), `{"inputPricePerMillion": "NaN"}`, "0 or more"},
-		{agentFile(), "{\"stages\": {\n\"cass\": {\n\"agent\": \"hal\"}}}", ":3: cass.agent must be claude or command"},
+		{agentFile(), "{\"stages\": {\n\"cass\": {\n\"agent\": \"hal\"}}}", ":3: cass.agent must be claude or copilot"},
 	} {
 		if _, err := Load(projectWith(t, c.file, c.content)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", c.content, err, c.want)

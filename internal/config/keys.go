@@ -12,9 +12,9 @@ func Files() []File {
 }
 
 func agentFile() File {
-	agent := oneOf("claude", "command", "host")
+	agent := oneOf("claude", "copilot", "codex", "gemini", "opencode", "command", "host")
 	keys := []Key{
-		{Name: "agent", kind: agent, initial: "claude", Help: "Who plays the personas: Claude Code, or your own program"},
+		{Name: "agent", kind: agent, optional: true, Help: "Who plays the personas; unset, the first agent CLI on PATH"},
 		{Name: "command", kind: text(), Help: `The program to run when agent is "command"`},
 		{Name: "model", kind: text(), Help: "The model to ask for; empty leaves it to the agent"},
 		{Name: "timeout", kind: timeLimit(), initial: "30", Help: "Minutes (or 90s, 10m) allowed for one agent call"},

@@ -1,6 +1,9 @@
 package mockmodel
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // The model of speed and price. Prices are US dollars for a million tokens.
 const (
@@ -51,7 +54,7 @@ func measure(earlier []Request, req Request, turn Turn) Figures {
 	for _, call := range turn.Calls {
 		output += len(call.Tool)
 		for name, value := range call.Input {
-			output += len(name) + len(value)
+			output += len(name) + len(fmt.Sprint(value))
 		}
 	}
 	return Figures{Requests: 1, Input: len(req.input), NewInput: len(req.input) - cached, Output: output}
@@ -64,12 +67,10 @@ func (f *Figures) add(more Figures) {
 	f.Output += more.Output
 }
 
-// usage gives the figures as the API reports tokens.
-func (f Figures) usage() object {
-	return object{
-		"input_tokens":                1, // real replies, too, leave a few tokens past the last cache mark
-		"cache_creation_input_tokens": f.NewInput / bytesPerToken,
-		"cache_read_input_tokens":     (f.Input - f.NewInput) / bytesPerToken,
-		"output_tokens":               f.Output / bytesPerToken,
-	}
+// Tokens is traffic as an API reports it.
+type Tokens struct{ New, Cached, Output int }
+
+// Tokens converts the bytes.
+func (f Figures) Tokens() Tokens {
+	return Tokens{f.NewInput / bytesPerToken, (f.Input - f.NewInput) / bytesPerToken, f.Output / bytesPerToken}
 }

@@ -20,15 +20,19 @@ const isolatedVar = "MURMUR8_TEST_ISOLATED"
 func inside() bool { return os.Getenv(isolatedVar) != "" }
 
 // Isolated runs the calling test or benchmark again in a process that has only
-// a loopback network, a clean environment, an empty HOME and our pinned Claude
-// Code first on PATH, so it can reach no real model and none of the user's
-// logins. It returns true in that process. Begin a test with
+// a loopback network, a clean environment, an empty HOME and our pinned agent
+// CLIs first on PATH, so it can reach no real model and none of the user's
+// logins. It returns true in that process. Without a needed CLI the test is
+// skipped. Begin a test with
 //
-//	if !mockmodel.Isolated(t) {
+//	if !mockmodel.Isolated(t, "claude") {
 //		return
 //	}
-func Isolated(t testing.TB) bool {
+func Isolated(t testing.TB, needed ...string) bool {
 	t.Helper()
+	for _, cli := range needed {
+		testenv.Pinned(t, cli)
+	}
 	if inside() {
 		return true
 	}
@@ -66,13 +70,16 @@ func Isolated(t testing.TB) bool {
 func cleanEnv(t testing.TB) []string {
 	t.Helper()
 	bin := t.TempDir()
-	if err := os.Symlink(testenv.Pinned(t, "claude"), filepath.Join(bin, "claude")); err != nil {
-		t.Fatal(err)
+	for _, cli := range CLIs() {
+		if err := os.Symlink(filepath.Join(testenv.NodeModules(), ".bin", cli), filepath.Join(bin, cli)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	env := []string{
 		isolatedVar + "=1",
 		"PATH=" + bin + string(filepath.ListSeparator) + os.Getenv("PATH"),
 		"HOME=" + t.TempDir(),
+		"TMPDIR=" + t.TempDir(), // apart from HOME, which Codex refuses to use inside it
 		"CI=" + os.Getenv("CI"),
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		"GOPROXY=off",

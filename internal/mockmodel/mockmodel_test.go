@@ -5,10 +5,13 @@ import (
 	"math"
 	"net"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"murmur8/internal/agent"
 	"murmur8/internal/workload"
@@ -36,16 +39,12 @@ func TestIsolated(t *testing.T) {
 func TestMeasure(t *testing.T) {
 	t.Parallel()
 	parse := func(billing, content string) Request {
-		req, err := parseRequest(strings.NewReader(fmt.Sprintf(`{"messages": [{"role": "user", "content": %s}],
+		return messages{}.parse(gjson.Parse(fmt.Sprintf(`{"messages": [{"role": "user", "content": %s}],
 			"system": [{"text": "x-anthropic-billing-header: %s"}, {"text": "<é>", "cache_control": {}}], "tools": [{"name": "T"}]}`, content, billing)))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return req
 	}
 	const shared, rest = `{"name":"T"}{"text":"<é>"}{"text":"ab`, `X","type":"text"}`
 	earlier := []Request{parse("1", `"abc"`), parse("2", `"z"`)}
-	got := measure(earlier, parse("3", `[{"type": "text", "text": "abX"}]`), Turn{Text: "é\n", Calls: []Call{{"T", map[string]string{"k": `"v"`}}}})
+	got := measure(earlier, parse("3", `[{"type": "text", "text": "abX"}]`), Turn{Text: "é\n", Calls: []Call{{"T", object{"k": `"v"`}}}})
 	if want := (Figures{1, len(shared + rest), len(rest), 8}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
@@ -80,7 +79,7 @@ func TestWorkloadReadsWhatItWasNotShown(t *testing.T) {
 
 func TestWorkloadThroughClaude(t *testing.T) {
 	t.Parallel()
-	if !Isolated(t) {
+	if !Isolated(t, "claude") {
 		return
 	}
 	dir := t.TempDir()
@@ -103,5 +102,32 @@ func TestWorkloadThroughClaude(t *testing.T) {
 	}
 	if f := model.Figures(); f.Requests != 3 || f.Output/bytesPerToken-int(reply.Usage.Output) > f.Requests {
 		t.Errorf("figures %+v, usage %+v", f, reply.Usage)
+	}
+}
+
+func TestDelegate(t *testing.T) {
+	t.Parallel()
+	if !Isolated(t) {
+		return
+	}
+	for cli, args := range map[string][]string{"claude": {"--print", "--permission-mode=dontAsk"}, "copilot": {"--silent"}} {
+		t.Run(cli, func(t *testing.T) {
+			t.Parallel()
+			model := Start(t, func(req Request) Turn {
+				switch {
+				case !strings.Contains(req.Prompt, "outer prompt"):
+					return Turn{Text: "from the subagent"}
+				case len(req.Results) == 0:
+					return Turn{Calls: []Call{req.Delegate("inner prompt")}}
+				}
+				return Turn{Text: req.Results[0].Text}
+			})
+			cmd := exec.CommandContext(t.Context(), cli, args...)
+			cmd.Env = append(os.Environ(), model.Connect(t, cli)...)
+			cmd.Dir, cmd.Stdin = t.TempDir(), strings.NewReader("outer prompt")
+			if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "from the subagent") {
+				t.Errorf("%v: %s", err, out)
+			}
+		})
 	}
 }

@@ -3,11 +3,13 @@ package mockmodel
 import (
 	"bytes"
 	"encoding/json"
-	"io"
+	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
-// Request is what the model is shown.
+// Request is what the model is shown, whichever API carried it.
 type Request struct {
 	Model   string
 	System  string
@@ -22,75 +24,49 @@ type Request struct {
 // Result is what a tool returned.
 type Result struct {
 	Tool, Text string
-	Failed     bool
+	Failed     bool // only the Messages and Gemini APIs mark a failure
+
+	id string
 }
 
-// blocks is a list of content blocks, for which the API also accepts a string.
-type blocks []object
+type object = map[string]any
 
-func (b *blocks) UnmarshalJSON(data []byte) error {
-	var text string
-	if json.Unmarshal(data, &text) == nil {
-		*b = blocks{{"type": "text", "text": text}}
-		return nil
+func (r *Request) count(part gjson.Result) {
+	value := part.Value()
+	if block, ok := value.(object); ok {
+		delete(block, "cache_control")
 	}
-	return json.Unmarshal(data, (*[]object)(b))
+	r.input = append(r.input, compact(value)...)
 }
 
-func parseRequest(r io.Reader) (Request, error) {
-	var body struct {
-		Model         string
-		Stream        bool
-		Tools, System blocks
-		Messages      []struct {
-			Role    string
-			Content blocks
-		}
+func (r *Request) hear(role, text string) {
+	switch role {
+	case "system", "developer":
+		r.System += text + "\n"
+	case "user":
+		r.Prompt += text + "\n"
 	}
-	if err := json.NewDecoder(r).Decode(&body); err != nil {
-		return Request{}, err
-	}
-	req := Request{Model: body.Model, stream: body.Stream}
-	for _, tool := range body.Tools {
-		req.count(tool)
-		req.Tools = append(req.Tools, field(tool, "name"))
-	}
-	for _, block := range body.System {
-		if text := field(block, "text"); !strings.HasPrefix(text, "x-anthropic-billing-header") {
-			req.count(block)
-			req.System += text + "\n"
-		}
-	}
-	calls := map[any]int{} // results come back in any order
-	for _, message := range body.Messages {
-		for _, block := range message.Content {
-			req.count(block)
-			switch {
-			case block["type"] == "tool_use":
-				calls[block["id"]] = len(req.Results)
-				req.Results = append(req.Results, Result{Tool: field(block, "name")})
-			case block["type"] == "tool_result":
-				result := &req.Results[calls[block["tool_use_id"]]]
-				result.Text, result.Failed = field(block, "content"), block["is_error"] == true
-			case message.Role != "assistant":
-				req.Prompt += field(block, "text") + "\n"
-			}
-		}
-	}
-	return req, nil
 }
 
-func (r *Request) count(block object) {
-	delete(block, "cache_control")
-	r.input = append(r.input, compact(block)...)
+func (r *Request) called(id, tool string) { r.Results = append(r.Results, Result{Tool: tool, id: id}) }
+
+// returned goes by id, because results come back in any order.
+func (r *Request) returned(id, text string, failed bool) {
+	if i := slices.IndexFunc(r.Results, func(result Result) bool { return result.id == id }); i >= 0 {
+		r.Results[i].Text, r.Results[i].Failed = text, failed
+	}
 }
 
-// field returns a string as it is, and any other value as JSON.
-func field(block object, key string) string {
-	if text, ok := block[key].(string); ok {
-		return text
+// textOf reads content that is a string or a list of text blocks.
+func textOf(content gjson.Result) string {
+	if !content.IsArray() {
+		return content.String()
 	}
-	return string(compact(block[key]))
+	var texts []string
+	for _, text := range content.Get("#.text").Array() {
+		texts = append(texts, text.Str)
+	}
+	return strings.Join(texts, "\n")
 }
 
 func compact(value any) []byte {

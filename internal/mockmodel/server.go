@@ -1,17 +1,21 @@
 // Package mockmodel stands in for a model behind a real agent CLI: a scripted
-// Anthropic Messages server on loopback, which measures what it is sent.
+// server on loopback, which speaks each vendor's API and measures what it is sent.
 package mockmodel
 
 import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 // A Script decides the model's next turn.
@@ -31,8 +35,11 @@ type Turn struct {
 // Call is one use of a tool.
 type Call struct {
 	Tool  string
-	Input map[string]string
+	Input map[string]any
 }
+
+// freeform is the key of the Input of a tool that takes plain text.
+const freeform = ""
 
 // Turns answers requests in order, and repeats the last turn.
 func Turns(turns ...Turn) Script {
@@ -61,21 +68,15 @@ func Start(t testing.TB, script Script) *Server {
 	}
 	s := &Server{script: script}
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/messages", s.answer)
+	mux.Handle("POST /v1/messages", s.serve(messages{}))
+	mux.Handle("POST /v1/chat/completions", s.serve(chat{}))
+	mux.Handle("POST /v1/responses", s.serve(responses{}))
+	mux.Handle("POST /v1beta/models/{call}", s.serve(gemini{}))
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	s.url = server.URL
 	return s
 }
-
-// Dummy credentials for Env.
-const (
-	APIKey     = "ANTHROPIC_API_KEY=dummy"
-	OAuthToken = "CLAUDE_CODE_OAUTH_TOKEN=dummy" // what a subscription gives
-)
-
-// Env points Claude Code at this server, logged in with APIKey or OAuthToken.
-func (s *Server) Env(login string) []string { return []string{"ANTHROPIC_BASE_URL=" + s.url, login} }
 
 // Requests returns the requests so far.
 func (s *Server) Requests() []Request {
@@ -91,89 +92,71 @@ func (s *Server) Figures() Figures {
 	return s.figures
 }
 
-type object = map[string]any
-
-func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
-	req, err := parseRequest(r.Body)
-	if err != nil {
-		writeError(w, http.StatusBadRequest, err.Error())
-		return
-	}
-	turn, cost, id := s.play(req)
-	maps.Copy(w.Header(), turn.Header)
-	if turn.Status != 0 {
-		writeError(w, turn.Status, turn.Text)
-		return
-	}
-
-	var content []object
-	stop := "end_turn"
-	if turn.Text != "" {
-		content = append(content, object{"type": "text", "text": turn.Text})
-	}
-	for i, call := range turn.Calls {
-		content = append(content, object{"type": "tool_use", "id": fmt.Sprintf("toolu_%d_%d", id, i), "name": call.Tool, "input": call.Input})
-		stop = "tool_use"
-	}
-	message := object{
-		"id": fmt.Sprint("msg_", id), "type": "message", "role": "assistant", "model": req.Model,
-		"content": content, "stop_reason": cmp.Or(turn.Stop, stop), "usage": cost.usage(),
-	}
-	switch {
-	case req.stream:
-		writeStream(w, message, content, turn.Cut)
-	case turn.Cut:
-		panic(http.ErrAbortHandler)
-	default: // how Claude Code asks again after a broken stream
-		writeJSON(w, http.StatusOK, message)
-	}
+// An api is one vendor's way to carry requests and turns.
+type api interface {
+	parse(body gjson.Result) Request
+	send(w http.ResponseWriter, a answer)
+	refusal(status int, message string) object
 }
 
-func (s *Server) play(req Request) (turn Turn, cost Figures, id int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	turn = s.script(req)
-	cost = measure(s.requests, req, turn)
-	s.requests = append(s.requests, req)
-	s.figures.add(cost)
-	return turn, cost, len(s.requests)
+// An answer is a turn on its way out.
+type answer struct {
+	Turn
+	Tokens
+	id     int
+	model  string
+	stream bool
 }
 
-func writeStream(w http.ResponseWriter, message object, content []object, cut bool) {
-	w.Header().Set("Content-Type", "text/event-stream")
-	send := func(kind string, event object) {
-		event["type"] = kind
-		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", kind, compact(event))
-	}
-	stop := message["stop_reason"]
-	message["content"], message["stop_reason"] = []object{}, nil
-	send("message_start", object{"message": message})
-	for i, block := range content {
-		deltaType, field, whole := "text_delta", "text", ""
-		if text, ok := block["text"].(string); ok {
-			whole, block["text"] = text, ""
-		} else {
-			deltaType, field = "input_json_delta", "partial_json"
-			whole, block["input"] = string(compact(block["input"])), object{}
-		}
-		send("content_block_start", object{"index": i, "content_block": block})
-		// Small pieces, as a model sends them, but a bounded number.
-		for piece := range slices.Chunk([]rune(whole), max(50, len(whole)/500)) {
-			send("content_block_delta", object{"index": i, "delta": object{"type": deltaType, field: string(piece)}})
-		}
-		if cut && i == len(content)-1 {
+func (a answer) callID(i int) string { return fmt.Sprintf("%d_%d", a.id, i) }
+
+func (s *Server) serve(via api) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		data, err := io.ReadAll(r.Body)
+		if err != nil || !gjson.ValidBytes(data) {
+			writeJSON(w, http.StatusBadRequest, via.refusal(http.StatusBadRequest, "the body is not JSON"))
 			return
 		}
-		send("content_block_stop", object{"index": i})
+		body := gjson.ParseBytes(data)
+		req := via.parse(body)
+		inPath, _, _ := strings.Cut(r.PathValue("call"), ":")
+		req.Model, req.stream = cmp.Or(inPath, body.Get("model").Str), body.Get("stream").Bool()
+		a := s.play(req)
+		maps.Copy(w.Header(), a.Header)
+		if a.Status != 0 {
+			writeJSON(w, a.Status, via.refusal(a.Status, a.Text))
+			return
+		}
+		w.Header().Set("Content-Type", "text/event-stream")
+		via.send(w, a)
 	}
-	send("message_delta", object{"delta": object{"stop_reason": stop}, "usage": message["usage"]})
-	send("message_stop", object{})
 }
 
-func writeError(w http.ResponseWriter, status int, message string) {
-	kinds := map[int]string{400: "invalid_request_error", 401: "authentication_error", 404: "not_found_error", 429: "rate_limit_error", 529: "overloaded_error"}
-	writeJSON(w, status, object{"type": "error", "error": object{"type": cmp.Or(kinds[status], "api_error"), "message": message}})
+func (s *Server) play(req Request) answer {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	turn := s.script(req)
+	cost := measure(s.requests, req, turn)
+	s.requests = append(s.requests, req)
+	s.figures.add(cost)
+	return answer{turn, cost.Tokens(), len(s.requests), req.Model, req.stream}
 }
+
+// pieces cuts text small, as a model sends it, but into a bounded number.
+func pieces(text string) (all []string) {
+	for piece := range slices.Chunk([]rune(text), max(50, len(text)/500)) {
+		all = append(all, string(piece))
+	}
+	return all
+}
+
+func writeEvent(w io.Writer, kind string, event object) {
+	event["type"] = kind
+	fmt.Fprintf(w, "event: %s\n", kind)
+	writeData(w, event)
+}
+
+func writeData(w io.Writer, data object) { fmt.Fprintf(w, "data: %s\n\n", compact(data)) }
 
 func writeJSON(w http.ResponseWriter, status int, body object) {
 	w.Header().Set("Content-Type", "application/json")

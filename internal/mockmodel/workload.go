@@ -19,8 +19,9 @@ func Workload(req Request) Turn {
 	if len(stages) == 0 {
 		return Turn{Text: "The prompt does not say which stages to deliver."}
 	}
-	if i := slices.IndexFunc(req.Results, func(r Result) bool { return r.Failed }); i >= 0 {
-		return Turn{Text: "I gave up, because " + req.Results[i].Tool + " failed: " + req.Results[i].Text}
+	unread := unseen(req.Prompt, needs(stages[0]))
+	if trouble := troubleIn(req.Results, unread); trouble != "" {
+		return Turn{Text: "I gave up, because " + trouble}
 	}
 
 	codes := slices.Contains(stages, "codey-implement")
@@ -28,24 +29,41 @@ func Workload(req Request) Turn {
 	if strings.HasPrefix(documents, "FEEDBACK:") && !strings.Contains(req.Prompt, "FEEDBACK:") {
 		_, documents, _ = strings.Cut(documents, "\n")
 	}
-	var reads []Call
-	if len(req.Results) == 0 {
-		reads = unseen(req.Prompt, needs(stages[0]))
+	var turn Turn
+	if len(req.Results) == 0 && codes {
+		turn.Text = documents
 	}
-
 	switch {
-	case !codes && len(reads) > 0:
-		return Turn{Calls: reads}
+	case len(req.Results) < len(unread):
+		for _, file := range unread {
+			turn.Calls = append(turn.Calls, req.Read(file.Path))
+		}
 	case !codes:
-		return Turn{Text: documents}
-	case len(reads) > 0:
-		return Turn{Text: documents, Calls: reads}
-	case len(req.Results) == 0:
-		return Turn{Text: documents, Calls: writeAndTest()}
-	case req.Results[len(req.Results)-1].Tool == "Read":
-		return Turn{Calls: writeAndTest()}
+		turn.Text = documents
+	case len(req.Results) == len(unread):
+		turn.Calls = writeAndTest(req)
+	case !strings.Contains(req.Results[len(req.Results)-1].Text, "ok  \t"):
+		turn.Text = "I could not make the tests pass: " + req.Results[len(req.Results)-1].Text
+	default:
+		turn.Text = "All six steps of the plan are done, and `go test ./...` passes."
 	}
-	return Turn{Text: "All six steps of the plan are done, and `go test ./...` passes."}
+	return turn
+}
+
+// troubleIn names a tool that failed, or a read that did not show the whole file.
+func troubleIn(results []Result, read []agent.File) string {
+	for i, result := range results {
+		failed := result.Failed
+		if i < len(read) {
+			for line := range strings.Lines(read[i].Content) { // tools number the lines
+				failed = failed || !strings.Contains(result.Text, strings.TrimSpace(line))
+			}
+		}
+		if failed {
+			return result.Tool + " failed: " + result.Text
+		}
+	}
+	return ""
 }
 
 func stagesOf(prompt string) []string {
@@ -84,18 +102,17 @@ func pick(files []agent.File, patterns ...string) []agent.File {
 	})
 }
 
-func unseen(prompt string, files []agent.File) (reads []Call) {
-	for _, file := range files {
-		if !strings.Contains(prompt, strings.TrimSpace(file.Content)) {
-			reads = append(reads, Call{"Read", map[string]string{"file_path": file.Path}})
-		}
-	}
-	return reads
+func unseen(prompt string, files []agent.File) []agent.File {
+	return slices.DeleteFunc(files, func(file agent.File) bool { return strings.Contains(prompt, strings.TrimSpace(file.Content)) })
 }
 
-func writeAndTest() (calls []Call) {
+func writeAndTest(req Request) (calls []Call) {
 	for _, file := range workload.Files("codey-implement") {
-		calls = append(calls, Call{"Write", map[string]string{"file_path": file.Path, "content": file.Content}})
+		old := ""
+		for _, existing := range pick(workload.Project(), file.Path) {
+			old = existing.Content
+		}
+		calls = append(calls, req.Write(file.Path, old, file.Content))
 	}
-	return append(calls, Call{"Bash", map[string]string{"command": "go test ./..."}})
+	return append(calls, req.Shell("go test ./..."))
 }
