@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"murmur8/internal/run"
 )
 
@@ -55,10 +53,17 @@ func (b *board) advance(by time.Duration) {
 	}
 }
 
+func (b *board) take(e run.Event, p painter) (above string) {
+	b.apply(e)
+	if e.Kind == run.Began || e.Kind == run.Finished || e.Kind == run.Skipped {
+		return ""
+	}
+	return describe(e, p)
+}
+
 func (b *board) apply(e run.Event) {
 	b.tests, b.cost = cmp.Or(e.Tests, b.tests), cmp.Or(e.Cost, b.cost)
-	text, _, _ := strings.Cut(strings.TrimSpace(e.Text), "\n")
-	text = oneLine(text)
+	text := firstLine(e.Text)
 	i := slices.Index(personas[:], e.Persona)
 	if e.Kind != run.Spent {
 		b.activity = ""
@@ -107,18 +112,14 @@ func (b *board) end() {
 	}
 }
 
-// render returns the board's lines, none wider than width.
-func (b *board) render(p painter, width int) []string {
+// frame returns the board's lines, none wider than width.
+func (b *board) frame(p painter, width, _ int) []string {
 	// The blank first line is all that stays behind when the user presses Enter.
 	lines := []string{"", p.paint(bold, b.title)}
 	for i := range b.lanes {
 		lines = append(lines, b.renderLane(p, i, width))
 	}
-	lines = append(lines, b.footer(p))
-	for i, line := range lines {
-		lines[i] = ansi.Truncate(line, width, "…")
-	}
-	return lines
+	return truncate(append(lines, b.footer(p)), width)
 }
 
 func (b *board) renderLane(p painter, i, width int) string {
@@ -130,9 +131,9 @@ func (b *board) renderLane(p painter, i, width int) string {
 			text = "not run"
 		}
 	case working:
-		mark, s, text, textStyle = b.spinner(), cyan, cmp.Or(l.activity, l.text), normal
+		mark, s, text, textStyle = spinner(b.elapsed), cyan, cmp.Or(l.activity, l.text), normal
 	case retrying:
-		mark, s, text, textStyle = b.spinner(), yellow, "retrying: "+cmp.Or(l.activity, l.text), yellow
+		mark, s, text, textStyle = spinner(b.elapsed), yellow, "retrying: "+cmp.Or(l.activity, l.text), yellow
 	case done:
 		mark, s, text, textStyle = "✓", green, l.text, normal
 	case skipped:
@@ -155,26 +156,34 @@ func (b *board) renderLane(p painter, i, width int) string {
 func (b *board) footer(p painter) string {
 	parts := []string{clock(b.elapsed)}
 	if b.tests != nil {
-		count := func(n int, s style, colour string) string {
-			if n == 0 {
-				s = faint
-			}
-			return p.paint(s, fmt.Sprint(n, " ", colour))
-		}
-		parts = append(parts, count(b.tests.Red, red, "red")+" "+count(b.tests.Green, green, "green"))
+		parts = append(parts, tally(p, *b.tests))
 	}
 	if b.cost > 0 {
-		parts = append(parts, strings.Replace(fmt.Sprintf("$%.2f", b.cost), "$0.00", "<$0.01", 1))
+		parts = append(parts, dollars(b.cost))
 	}
 	if b.activity != "" {
-		parts = append(parts, p.paint(cyan, b.spinner())+" "+b.activity)
+		parts = append(parts, p.paint(cyan, spinner(b.elapsed))+" "+b.activity)
 	}
 	return strings.Join(parts, p.paint(faint, " · "))
 }
 
-func (b *board) spinner() string {
+func tally(p painter, tests run.Tally) string {
+	count := func(n int, s style, colour string) string {
+		if n == 0 {
+			s = faint
+		}
+		return p.paint(s, fmt.Sprint(n, " ", colour))
+	}
+	return count(tests.Red, red, "red") + " " + count(tests.Green, green, "green")
+}
+
+func dollars(cost float64) string {
+	return strings.Replace(fmt.Sprintf("$%.2f", cost), "$0.00", "<$0.01", 1)
+}
+
+func spinner(elapsed time.Duration) string {
 	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	return string(frames[int(b.elapsed.Abs()/frameInterval)%len(frames)])
+	return string(frames[int(elapsed.Abs()/frameInterval)%len(frames)])
 }
 
 // clock writes a duration as 7s, 2m05s or 1h12m.

@@ -12,22 +12,35 @@ import (
 var personas = [...]string{"Alex", "Cass", "Nigel", "Codey"}
 
 // lineLog is the display for a pipe or a file: a line for each event worth keeping.
-type lineLog struct{ out io.Writer }
+type lineLog[E any] struct {
+	out   io.Writer
+	lines func(E) string
+}
 
-func (l lineLog) draw(events []run.Event) {
+func (l lineLog[E]) draw(events []E) {
 	for _, e := range events {
-		if text := describe(e, false); text != "" {
-			indent := strings.Repeat(" ", max(0, slices.Index(personas[:], e.Persona)))
-			for line := range strings.Lines(text) {
-				fmt.Fprint(l.out, indent+line)
-			}
+		if text := l.lines(e); text != "" {
+			fmt.Fprint(l.out, text)
 		}
 	}
 }
 
-func (l lineLog) suspend(events []run.Event) { l.draw(events) }
+func (l lineLog[E]) suspend(events []E) { l.draw(events) }
 
-func (l lineLog) finish(events []run.Event) { l.draw(events) }
+func (l lineLog[E]) finish(events []E) { l.draw(events) }
+
+// indented sets each persona's lines a step further in.
+func indented(e run.Event) string {
+	return prefixLines(strings.Repeat(" ", max(0, slices.Index(personas[:], e.Persona))), describe(e, false))
+}
+
+func prefixLines(prefix, text string) string {
+	var all strings.Builder
+	for line := range strings.Lines(text) {
+		all.WriteString(prefix + line)
+	}
+	return all.String()
+}
 
 // describe returns the lines that record an event, or "" if it leaves none.
 func describe(e run.Event, p painter) string {

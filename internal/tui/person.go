@@ -22,16 +22,26 @@ type person struct {
 	out      io.Writer
 	view     View
 	diff     func() (string, error)
+	turn     chan struct{} // held while a question is on screen
 }
 
 // NewPerson asks questions on a terminal, pausing view meanwhile. Diff gives
-// the change that a question is about. Either may be nil.
+// the change that a question is about. Either may be nil. Questions from
+// several goroutines take turns.
 func NewPerson(in *os.File, out io.Writer, view View, diff func() (string, error)) run.Person {
-	return &person{keyboard: &keyboard{file: in}, out: out, view: view, diff: diff}
+	return &person{keyboard: &keyboard{file: in}, out: out, view: view, diff: diff, turn: make(chan struct{}, 1)}
 }
 
 func (p *person) Ask(ctx context.Context, q run.Question) (answer string, err error) {
-	v, ok := p.view.(*view)
+	select {
+	case p.turn <- struct{}{}:
+		defer func() { <-p.turn }()
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	v, ok := p.view.(interface{ whilePaused(func()) })
 	if !ok {
 		return p.ask(ctx, q)
 	}
@@ -114,6 +124,9 @@ func (p *person) read(ctx context.Context, q run.Question) (string, error) {
 		})
 	}
 	text, err := p.readLines(ctx, q)
+	if ctx.Err() != nil && !q.Open {
+		_, _ = p.typedAhead() // half an answer must not reach the next question
+	}
 	if err != nil {
 		fmt.Fprintln(p.out)
 	}

@@ -176,7 +176,7 @@ func TestShowingAndEditingTheDraft(t *testing.T) {
 
 func TestTheBoardStaysAwayBetweenQuestions(t *testing.T) {
 	m := openTerminal(t, "xterm", "")
-	l := newLive(m.tty, "the board", 0)
+	l := newLive(m.tty, &board{title: "the board"})
 	l.suspend(nil)
 	l.draw(events[:1])
 	l.suspend([]run.Event{{Kind: run.Note, Text: "noted"}})

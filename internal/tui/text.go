@@ -38,6 +38,11 @@ func Clean(text string) string {
 // oneLine cleans text and folds all its white space into single spaces.
 func oneLine(text string) string { return strings.Join(strings.Fields(Clean(text)), " ") }
 
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return oneLine(line)
+}
+
 // IsTerminal reports whether a stream is a terminal.
 func IsTerminal(f any) bool {
 	file, ok := f.(*os.File)
@@ -161,6 +166,13 @@ func newCell(text string) cell {
 
 func pad(text string, width int) string {
 	return text + strings.Repeat(" ", max(0, width-ansi.StringWidth(text)))
+}
+
+func truncate(lines []string, width int) []string {
+	for i, line := range lines {
+		lines[i] = ansi.Truncate(line, width, "…")
+	}
+	return lines
 }
 
 func sizeOf(out io.Writer) (width, height int) {

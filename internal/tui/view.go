@@ -16,34 +16,42 @@ type View interface {
 	Close()
 }
 
-// A display is one way of drawing a run. Only one goroutine uses it at a time.
-// Each method is given the events that have not been shown yet.
-type display interface {
-	draw(events []run.Event)
-	// suspend leaves the terminal to others until the next draw.
-	suspend(events []run.Event)
-	finish(events []run.Event)
+type view struct{ *feed[run.Event] }
+
+// NewView returns a live view on a terminal and plain lines anywhere else.
+// Elapsed is the time that the run had taken before it was resumed.
+func NewView(out io.Writer, title string, elapsed time.Duration) View {
+	return view{newFeed(out, &board{title: oneLine(title), elapsed: elapsed}, indented)}
 }
 
-// view queues events for a display, so that a slow terminal or a full pipe holds up nothing else.
-type view struct {
+func (v view) Show(e run.Event) { v.send(e, e.Kind != run.Activity) }
+
+// A display is one way of drawing a run. Only one goroutine uses it at a time.
+// Each method is given the events that have not been shown yet.
+type display[E any] interface {
+	draw(events []E)
+	// suspend leaves the terminal to others until the next draw.
+	suspend(events []E)
+	finish(events []E)
+}
+
+// A feed queues events for a display, so that a slow terminal or a full pipe holds up nothing else.
+type feed[E any] struct {
 	queueLock sync.Mutex
-	queue     []run.Event
+	queue     []E
 
 	displayLock sync.Mutex
-	display     display
+	display     display[E]
 
 	wake chan struct{}
 	stop func()
 }
 
-// NewView returns a live view on a terminal and plain lines anywhere else.
-// Elapsed is the time that the run had taken before it was resumed.
-func NewView(out io.Writer, title string, elapsed time.Duration) View {
-	v := &view{display: lineLog{out}, wake: make(chan struct{}, 1)}
+func newFeed[E any](out io.Writer, board scene[E], lines func(E) string) *feed[E] {
+	f := &feed[E]{display: lineLog[E]{out, lines}, wake: make(chan struct{}, 1)}
 	var frames <-chan time.Time
 	if takesEscapes(out) {
-		v.display = newLive(out.(*os.File), title, elapsed)
+		f.display = newLive(out.(*os.File), board)
 		frames = time.Tick(frameInterval)
 	}
 	closing := make(chan struct{})
@@ -51,52 +59,53 @@ func NewView(out io.Writer, title string, elapsed time.Duration) View {
 	drawing.Go(func() {
 		for {
 			select {
-			case <-v.wake:
+			case <-f.wake:
 			case <-frames:
 			case <-closing:
-				v.flush(v.display.finish)
+				f.flush(f.display.finish)
 				return
 			}
-			v.flush(v.display.draw)
+			f.flush(f.display.draw)
 		}
 	})
-	v.stop = sync.OnceFunc(func() {
+	f.stop = sync.OnceFunc(func() {
 		close(closing)
 		drawing.Wait()
 	})
-	return v
+	return f
 }
 
-func (v *view) Show(e run.Event) {
-	v.queueLock.Lock()
-	v.queue = append(v.queue, e)
-	v.queueLock.Unlock()
-	if e.Kind == run.Activity {
-		return // the next frame is soon enough
+// send queues an event. One that is not urgent waits for the next frame.
+func (f *feed[E]) send(e E, urgent bool) {
+	f.queueLock.Lock()
+	f.queue = append(f.queue, e)
+	f.queueLock.Unlock()
+	if !urgent {
+		return
 	}
 	select {
-	case v.wake <- struct{}{}:
+	case f.wake <- struct{}{}:
 	default:
 	}
 }
 
-func (v *view) Close() { v.stop() }
+func (f *feed[E]) Close() { f.stop() }
 
 // flush hands the queued events to show. Nothing else is drawn until it returns.
-func (v *view) flush(show func([]run.Event)) {
-	v.displayLock.Lock()
-	defer v.displayLock.Unlock()
-	v.queueLock.Lock()
-	events := v.queue
-	v.queue = nil
-	v.queueLock.Unlock()
+func (f *feed[E]) flush(show func([]E)) {
+	f.displayLock.Lock()
+	defer f.displayLock.Unlock()
+	f.queueLock.Lock()
+	events := f.queue
+	f.queue = nil
+	f.queueLock.Unlock()
 	show(events)
 }
 
 // whilePaused gives the terminal to use. Events that arrive meanwhile are shown afterwards.
-func (v *view) whilePaused(use func()) {
-	v.flush(func(events []run.Event) {
-		v.display.suspend(events)
+func (f *feed[E]) whilePaused(use func()) {
+	f.flush(func(events []E) {
+		f.display.suspend(events)
 		use()
 	})
 }

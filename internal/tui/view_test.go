@@ -78,7 +78,7 @@ func TestBoard(t *testing.T) {
 	}
 	b.advance(65 * time.Second)
 	b.apply(run.Event{Kind: run.Activity, Text: "running tests"})
-	equal(t, strings.Join(b.render(false, 80), "\n"), `
+	equal(t, strings.Join(b.frame(false, 80, 24), "\n"), `
 pay
 ✓ Alex          8 rules
 – Cass          skipped: technical
@@ -89,7 +89,7 @@ pay
 		b.apply(e)
 	}
 	for width := range 60 {
-		for _, line := range b.render(true, width) {
+		for _, line := range b.frame(true, width, 24) {
 			if ansi.StringWidth(line) > width {
 				t.Errorf("%q is wider than %d", line, width)
 			}
