@@ -44,6 +44,9 @@ func (a *app) configCommand(file config.File) *cobra.Command {
 	if file.Alias != "" {
 		cmd.Aliases = []string{file.Alias + "-config"}
 	}
+	if file.Name == "murm" {
+		cmd.PersistentPreRunE = a.inProject(func(root string, _ []string) error { return config.MigrateLegacy(root) })
+	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the settings as JSON")
 	cmd.AddCommand(a.configSetCommand(file), a.configResetCommand(file))
 	return cmd

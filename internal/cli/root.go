@@ -80,7 +80,7 @@ test that failed before the code, was not touched, and passes after.`,
 		}
 		root.AddCommand(commands...)
 	}
-	group("Build", a.implementCommand(), a.refineCommand(), a.demoCommand())
+	group("Build", a.implementCommand(), a.refineCommand(), a.backlogCommand(), a.demoCommand())
 	group("Follow a run", a.statusCommand(), a.answerCommand(), a.resumeCommand(), a.abortCommand(), a.logsCommand())
 	group("Look back", a.historyCommand(), a.insightsCommand(), a.queueCommand())
 	group("Set up", a.initCommand(), a.updateCommand(), a.validateCommand())

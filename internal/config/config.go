@@ -8,6 +8,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"murmur8/internal/history"
@@ -21,6 +22,7 @@ type All struct {
 	Feedback Feedback `json:"feedback"`
 	Cost     Cost     `json:"cost"`
 	Agents   Agents   `json:"agent"`
+	Murm     Murm     `json:"murm"`
 	// Warnings name keys that were found in the files but mean nothing.
 	Warnings []string `json:"-"`
 }
@@ -92,7 +94,7 @@ func (a Agents) For(persona string) Choice {
 
 // Load reads the project's configuration, with defaults for what is missing.
 func Load(root string) (All, error) {
-	return load(root, stackFile(), retryFile(), feedbackFile(), costFile(), agentFile())
+	return load(root, stackFile(), retryFile(), feedbackFile(), costFile(), agentFile(), murmFile())
 }
 
 // LoadFeedback reads one file alone, so that a fault in another does not matter.
@@ -122,6 +124,7 @@ func load(root string, files ...File) (All, error) {
 			}
 		}
 	}
+	all.Murm.Notice = cliNotice(gjson.GetBytes(doc, "murm.cli").Str)
 	err := json.Unmarshal(doc, &all)
 	return all, err
 }

@@ -85,16 +85,17 @@ func costFile() File {
 
 func murmFile() File {
 	const unused = "Unused: agent-config chooses the agent"
-	path := textThat("a path", filled)
 	return File{Name: "murm", Alias: "parallel", About: "the limits of parallel runs", Example: "maxConcurrency 2", Keys: []Key{
 		{Name: "maxConcurrency", kind: whole(1), initial: "3", Help: "Features that run at once"},
 		{Name: "maxFeatures", kind: whole(1), initial: "10", Help: "Features in one batch, at most"},
 		{Name: "timeout", kind: timeLimit(), initial: "30", Help: "Minutes (or 90s, 10m) allowed for one feature"},
-		{Name: "minDiskSpaceMB", kind: amount(), initial: "500", Help: "Warn when less disk space is free"},
-		{Name: "cli", kind: text(), initial: "npx claude", Help: unused},
+		{Name: "minDiskSpaceMB", kind: whole(0), initial: "500", Help: "Warn when less disk space is free"},
+		{Name: "cli", kind: text(), initial: defaultCLI, Help: unused},
 		{Name: "skill", kind: text(), initial: "/implement-feature", Help: unused},
 		{Name: "skillFlags", kind: text(), initial: "--no-commit", Help: unused},
-		{Name: "worktreeDir", kind: path, initial: ".claude/worktrees", Help: "Where the features' worktrees go"},
-		{Name: "queueFile", kind: path, initial: ".claude/murm-queue.json", Help: "Where a batch's state is shown"},
+		{Name: "worktreeDir", kind: textThat("a path", filled), initial: ".claude/worktrees", Help: "Where the features' worktrees go"},
+		{Name: "queueFile", kind: queuePath(), initial: defaultQueue, Help: "Where a batch's state is shown"},
+		{Name: "copy", kind: globs(), optional: true, Help: "More ignored files that a worktree needs, besides the usual ones"},
+		{Name: "setup", kind: text(), optional: true, Help: "A shell command to run in each new worktree, in place of the stack's own"},
 	}}
 }
