@@ -14,7 +14,7 @@ var (
 	sentenceEnd = pattern(`[.!?;](?:\s|$)`)
 	newSentence = pattern(`^\p{Lu}`)
 	declares    = pattern(`(?i)(?:^|[^\w-])(` + dependsPhrase + `)(?:[^\w-]|$)`)
-	denied      = pattern(`(?i)(?:\b(?:not|cannot|never|no|nothing|none|neither|nor|without)|n['’]t)(?: [\w-]+){0,2} ?$`)
+	denied      = pattern(`(?i)(?:\b(?:not|cannot|never|no|nothing|none|neither|nor|without)|n['’]t)(?: (?:\w+ly|yet|longer|be|have|has|an?|hard|direct|other|else|here|features?|does|it|this))* ?$`)
 	// notNeeded starts the part of a sentence that no longer lists what is needed.
 	notNeeded = pattern(`(?i)^\W*(?:this|it|us|no|nothing|none|neither)(?:[^\w-]|$)|(?:^|[^\w-])(?:but|not|unlike|whereas|while|although|blocks|see also|instead of|rather than|independent of|(?:used|needed|required) by)(?:[^\w-]|$)`)
 	// disowned marks an entry under Dependencies that points the other way, or nowhere.

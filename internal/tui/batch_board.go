@@ -122,7 +122,7 @@ func (b *batchBoard) take(u update, p painter) (above string) {
 func (b *batchBoard) end() { b.ended, b.activity = true, "" }
 
 func (b *batchBoard) frame(p painter, width, height int) []string {
-	foot := []string{b.footer(p, width)}
+	foot := b.footer(p, width)
 	if b.activity != "" {
 		foot = slices.Insert(foot, 0, p.paint(cyan, spinner(b.now.Sub(b.began)))+" "+b.activity)
 	}
@@ -199,8 +199,8 @@ func (b *batchBoard) figures(p painter, f *flight) (figures [3]string) {
 	return figures
 }
 
-// footer shortens the counts before it lets the cost and time go.
-func (b *batchBoard) footer(p painter, width int) string {
+// footer takes a second line when one is too narrow.
+func (b *batchBoard) footer(p painter, width int) []string {
 	var counts [len(looks)]int
 	var cost float64
 	for _, f := range b.flights {
@@ -209,15 +209,18 @@ func (b *batchBoard) footer(p painter, width int) string {
 	}
 	var states []string
 	for i, l := range looks {
-		if counts[i] == 0 {
-			continue
+		if counts[i] > 0 {
+			states = append(states, fmt.Sprint(counts[i], " ", l.state))
 		}
-		states = append(states, fmt.Sprint(counts[i], " ", l.state))
 	}
 	dot := p.paint(faint, " · ")
-	totals := dot + clock(b.now.Sub(b.began))
+	totals := clock(b.now.Sub(b.began))
 	if cost > 0 {
-		totals = dot + dollars(cost) + totals
+		totals = dollars(cost) + dot + totals
 	}
-	return ansi.Truncate(strings.Join(states, ", "), max(0, width-ansi.StringWidth(totals)), "…") + totals
+	lines := []string{strings.Join(states, ", "), totals}
+	if line := strings.Join(lines, dot); ansi.StringWidth(line) <= width {
+		return []string{line}
+	}
+	return lines
 }
