@@ -125,6 +125,12 @@ var commands = map[string]func(ts *testscript.TestScript, neg bool, args []strin
 		enterShop(ts, args)
 		ts.Check(ts.Exec("sh", "-c", `mkdir "$HOME/first" && WORK=$HOME/first `+implement+` && rm -r "$HOME/first" && rm -f "$WORK/calls"`))
 	},
+	// backlog SLUG...: adds a ready row for each.
+	"backlog": func(ts *testscript.TestScript, _ bool, slugs []string) {
+		for _, slug := range slugs {
+			ts.Check(ts.Exec("murmur8", "backlog", "add", slug, "Price things as "+slug+" does"))
+		}
+	},
 	// calls PERSONA...: the agent calls so far were exactly these.
 	"calls": func(ts *testscript.TestScript, _ bool, args []string) {
 		if got, want := callsIn(ts.Getenv("WORK")), strings.Join(args, " "); got != want {

@@ -45,11 +45,11 @@ func SplitDraft(text string) Draft {
 }
 
 func (d Draft) String() string {
-	text := d.Head
+	parts := []string{d.Head}
 	for _, s := range d.Sections {
-		text += s.Heading + s.Body
+		parts = append(parts, s.Heading, s.Body)
 	}
-	return text
+	return strings.Join(parts, "")
 }
 
 func (s Section) key() string {

@@ -4,6 +4,7 @@ package cli
 import (
 	"io"
 	"os"
+	"time"
 
 	"murmur8/internal/blueprint"
 )
@@ -12,6 +13,13 @@ import (
 type app struct {
 	stdin          *os.File
 	stdout, stderr io.Writer
+	args           []string
+	piped          string // what has been read from stdin, for a detached twin to read again
+
+	hosted     bool // an agent, not a person, reads the output
+	isDetached bool
+	verbose    bool
+	wait       time.Duration
 }
 
 // root returns the project root for the current folder.

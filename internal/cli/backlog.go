@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"murmur8/internal/blueprint"
@@ -112,29 +110,11 @@ func gradeFlag(cmd *cobra.Command, into *string, name, usage string, grades ...s
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(grades, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 }
 
-// addToBacklog locks the file's folder, so that no lock file is left in the project.
 func addToBacklog(root string, row blueprint.BacklogRow) error {
-	path := filepath.Join(root, blueprint.Backlog)
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target // a linked file stays linked
-	}
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
-	if err := lock.Lock(); err != nil {
-		return fmt.Errorf("lock %s: %w", dir, err)
-	}
-	defer lock.Close()
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		content = []byte(prompt.Template(root, "BACKLOG_TEMPLATE.md") + "\n")
-	} else if err != nil {
-		return err
-	}
-	if content, err = blueprint.WithBacklogRow(content, row); err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, content, 0o666, renameio.WithTempDir(dir))
+	return blueprint.UpdateBacklog(root, func(content []byte) ([]byte, error) {
+		if content == nil {
+			content = []byte(prompt.Template(root, "BACKLOG_TEMPLATE.md") + "\n")
+		}
+		return blueprint.WithBacklogRow(content, row)
+	})
 }

@@ -25,12 +25,15 @@ type result struct {
 	Stage      string        `json:"stage"`
 	CommitHash *string       `json:"commitHash"`
 	Question   *run.Question `json:"question"`
+	Task       *run.Task     `json:"task"`
 	Reason     string        `json:"reason,omitempty"`
 	Cost       *float64      `json:"cost,omitempty"`
+	State      string        `json:"state,omitempty"` // within a batch
+	Features   []result      `json:"features,omitempty"`
 }
 
 func resultOf(state run.State) result {
-	r := result{Slug: state.Slug, RunID: state.ID, Status: state.Status, Stage: state.Stage, Question: state.Question, Reason: state.Reason, Cost: state.Cost}
+	r := result{Slug: state.Slug, RunID: state.ID, Status: state.Status, Stage: state.Stage, Question: state.Question, Task: state.Task, Reason: state.Reason, Cost: state.Cost}
 	if state.CommitHash != "" {
 		r.CommitHash = &state.CommitHash
 	}
@@ -50,26 +53,36 @@ func (a *app) execute(ctx context.Context, p *project, r *run.Run, asJSON bool) 
 	if err != nil {
 		return err
 	}
-	if r.Over() {
+	return a.conclude(p, r.State, asJSON)
+}
+
+// conclude reports on a run that this process has just stopped working on.
+func (a *app) conclude(p *project, state run.State, asJSON bool) error {
+	if state.Over() {
 		if err := p.store.Prune(); err != nil {
 			fmt.Fprintln(a.stderr, "Warning: old runs could not be removed:", tui.Clean(err.Error()))
 		}
 	}
-	err = a.report(r.State, asJSON)
-	if r.Reason == flow.Interrupted {
+	err := a.report(p, state, asJSON)
+	if state.Reason == flow.Interrupted {
 		return exitInterrupted
 	}
 	return err
 }
 
 // report says how a run stands, and returns the exit code for that.
-func (a *app) report(state run.State, asJSON bool) error {
-	fmt.Fprintln(a.stderr)
-	describeRun(a.stderr, state)
-	if asJSON {
-		if err := a.writeJSON(resultOf(state)); err != nil {
-			return err
+func (a *app) report(p *project, state run.State, asJSON bool) error {
+	var err error
+	if a.hosted && !asJSON {
+		err = a.instructHost(p, state)
+	} else {
+		fmt.Fprintln(a.stderr)
+		if err = a.show(a.stderr, p, state, false); asJSON && err == nil {
+			err = a.show(a.stdout, p, state, true)
 		}
+	}
+	if err != nil {
+		return err
 	}
 	switch state.Status {
 	case run.Failed:
@@ -78,6 +91,28 @@ func (a *app) report(state run.State, asJSON bool) error {
 		return exitWaiting
 	}
 	return nil
+}
+
+// show prints how a run or a batch stands.
+func (a *app) show(out io.Writer, p *project, state run.State, asJSON bool) (err error) {
+	var members []member
+	if state.Members != nil {
+		members, err = p.members(state)
+	}
+	switch {
+	case err != nil:
+	case asJSON:
+		r := resultOf(state)
+		for _, m := range members {
+			r.Features = append(r.Features, m.result())
+		}
+		err = a.writeJSON(r)
+	case members != nil && state.Question == nil:
+		describeBatch(out, state, members)
+	default:
+		describeRun(out, state)
+	}
+	return err
 }
 
 // describeRun says what has happened, and which command comes next.
@@ -112,6 +147,8 @@ func describeRun(out io.Writer, state run.State) {
 		if state.Question.HasPatch {
 			lines = append(lines, "To see the full diff: murmur8 answer "+slug+" diff")
 		}
+	case state.Task != nil:
+		lines = []string{state.Slug + " is waiting for a task to be done: " + state.Task.PromptFile, "Hand in the reply: murmur8 submit " + slug + " --task " + state.Task.ID}
 	case state.Status == run.Running:
 		lines = []string{fmt.Sprintf("%s is running, at %s. Follow it: murmur8 logs %s", state.Slug, state.Stage, slug)}
 	case state.Status == run.Waiting:

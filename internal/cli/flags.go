@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -45,7 +46,8 @@ func limitFlags(cmd *cobra.Command, limits *flow.Limits) {
 }
 
 // runFlags adds the flags that every flow takes.
-func runFlags(cmd *cobra.Command, opts *runOptions) {
+func (a *app) runFlags(cmd *cobra.Command, opts *runOptions) {
+	defer a.hostFlags(cmd)
 	f := cmd.Flags()
 	f.BoolVarP(&opts.Yes, "yes", "y", false, "answer routine questions: the spec review and the preview")
 	f.BoolVar(&opts.NoCommit, "no-commit", false, "leave the proven work uncommitted")
@@ -56,4 +58,26 @@ func runFlags(cmd *cobra.Command, opts *runOptions) {
 	f.BoolVar(&opts.BusinessContext, "include-business-context", false, "show the business context to every persona")
 	limitFlags(cmd, &opts.Limits)
 	f.BoolVar(&opts.asJSON, "json", false, jsonHelp)
+}
+
+// buildFlags adds the flags of a new feature's pipeline, by itself or in a batch.
+func (a *app) buildFlags(cmd *cobra.Command, opts *runOptions) {
+	f := cmd.Flags()
+	choiceFlag(cmd, &opts.PauseAfter, "pause-after", "stop for review after a `STAGE`", flow.PausePoints)
+	choiceFlag(cmd, &opts.FromStage, "from-stage", "start at a `STAGE`, with the documents that exist", append([]string{"nigel", "codey"}, flow.StageNames...))
+	f.BoolVar(&opts.Interactive, "interactive", false, "write the spec in conversation with Alex, even if there is one")
+	f.BoolVar(&opts.WithStories, "with-stories", false, "have Cass write stories, even for a technical feature")
+	f.BoolVar(&opts.SkipStories, "skip-stories", false, "test the spec's rules directly, without Cass")
+	f.BoolVar(&opts.dryRun, "dry-run", false, "check that a run could start and show its calls; change nothing")
+	f.BoolVar(&opts.sequential, "sequential", false, "build several features one at a time, in this checkout")
+	f.Func("max-concurrency", "how many features to build at once, a `NUMBER`", func(text string) (err error) {
+		if opts.concurrency, err = strconv.Atoi(text); err != nil || opts.concurrency < 1 {
+			return errors.New("use a whole number from 1 up")
+		}
+		return nil
+	})
+	cmd.PreRun = func(*cobra.Command, []string) {
+		opts.FromStage = cmp.Or(map[string]string{"nigel": "nigel-spec", "codey": "codey-plan"}[opts.FromStage], opts.FromStage)
+	}
+	a.runFlags(cmd, opts)
 }

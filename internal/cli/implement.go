@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,32 +23,32 @@ type runOptions struct {
 	flow.Options
 	from           string
 	dryRun, asJSON bool
+
+	concurrency                int
+	sequential, force, verbose bool
 }
 
 func (a *app) implementCommand() *cobra.Command {
 	var opts runOptions
 	cmd := &cobra.Command{
-		Use: "implement [slug]", Aliases: []string{"implement-feature"},
+		Use: "implement [slug...]", Aliases: []string{"implement-feature"},
 		Short: "Take one feature from a sentence to a proven commit",
 		Long: `Alex, Cass, Nigel and Codey work in turn, and murmur8 checks each of them. The spec, stories,
 tests, plan, code and EVIDENCE.md go into one commit, after a preview.
 With neither a description nor a spec, Alex writes the spec in conversation with you.
 
 Without a terminal, a question makes the run wait (exit code 3): see "murmur8 answer".
-If the feature has an unfinished run, this goes on with it.`,
+If the feature has an unfinished run, this goes on with it. Several slugs start a batch: see "murmur8 murm".`,
 		Example: `  murmur8 implement late-fees --describe "Charge a fee for overdue books"
   murmur8 implement late-fees --from request.md --yes
   murmur8 implement late-fees --from-stage codey-implement`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 1 {
-				return fmt.Errorf("give one feature. If that is one name, put it in quotes: %q", strings.Join(args, " "))
-			}
-			return nil
-		},
 		ValidArgsFunction: a.completeFeature,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := a.completeOptions(cmd, &opts); err != nil {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if opts.Request, err = a.textFrom(cmd, "describe", opts.Request, opts.from); err != nil {
 				return err
+			}
+			if len(args) > 1 {
+				return a.withBatches(cmd, func(ctx context.Context, p *project) error { return a.startBatch(ctx, p, args, opts) })
 			}
 			ctx, stop := interruptible(cmd)
 			defer stop()
@@ -60,44 +59,20 @@ If the feature has an unfinished run, this goes on with it.`,
 	f.SortFlags = false
 	f.StringVar(&opts.Request, "describe", "", "what to build, in `TEXT`")
 	f.StringVar(&opts.from, "from", "", "read what to build from a `FILE`, or - for standard input")
-	choiceFlag(cmd, &opts.PauseAfter, "pause-after", "stop for review after a `STAGE`", flow.PausePoints)
-	choiceFlag(cmd, &opts.FromStage, "from-stage", "start at a `STAGE`, with the documents that exist", append([]string{"nigel", "codey"}, flow.StageNames...))
-	f.BoolVar(&opts.Interactive, "interactive", false, "write the spec in conversation with Alex, even if there is one")
-	f.BoolVar(&opts.WithStories, "with-stories", false, "have Cass write stories, even for a technical feature")
-	f.BoolVar(&opts.SkipStories, "skip-stories", false, "test the spec's rules directly, without Cass")
-	f.BoolVar(&opts.dryRun, "dry-run", false, "check that a run could start and show its calls; change nothing")
-	runFlags(cmd, &opts)
+	a.buildFlags(cmd, &opts)
 	cmd.MarkFlagsMutuallyExclusive("describe", "from")
 	return cmd
-}
-
-func (a *app) completeOptions(cmd *cobra.Command, opts *runOptions) (err error) {
-	opts.FromStage = cmp.Or(map[string]string{"nigel": "nigel-spec", "codey": "codey-plan"}[opts.FromStage], opts.FromStage)
-	opts.Request, err = a.textFrom(cmd, "describe", opts.Request, opts.from)
-	return err
 }
 
 // textFrom returns what the user gave in a text flag, or in the file of --from.
 func (a *app) textFrom(cmd *cobra.Command, flag, text, file string) (string, error) {
 	source := "--" + flag
 	if cmd.Flags().Changed("from") {
-		in := a.stdin
-		if source = file; file != "-" {
-			opened, err := os.Open(file)
-			if err != nil {
-				return "", fmt.Errorf("--from: %w", err)
-			}
-			defer opened.Close()
-			in = opened
-		}
-		data, err := io.ReadAll(io.LimitReader(in, maxRequest+1))
-		if err != nil {
+		var err error
+		if text, err = a.readText(file, maxRequest); err != nil {
 			return "", fmt.Errorf("--from: %w", err)
 		}
-		if len(data) > maxRequest {
-			return "", fmt.Errorf("%s is over the limit of %d KB. Shorten it, or put the background in %s/", file, maxRequest>>10, blueprint.BusinessContext)
-		}
-		text = blueprint.Text(data)
+		source = file
 	} else if !cmd.Flags().Changed(flag) {
 		return "", nil
 	}
@@ -110,13 +85,34 @@ func (a *app) textFrom(cmd *cobra.Command, flag, text, file string) (string, err
 	return text, nil
 }
 
+// readText reads a file, or standard input for "-".
+func (a *app) readText(file string, limit int) (string, error) {
+	in := a.stdin
+	if file != "-" {
+		opened, err := os.Open(file)
+		if err != nil {
+			return "", err
+		}
+		defer opened.Close()
+		in = opened
+	}
+	data, err := io.ReadAll(io.LimitReader(in, int64(limit)+1))
+	if len(data) > limit {
+		return "", fmt.Errorf("%s is over the limit of %d KB. Keep the part that matters", file, limit>>10)
+	}
+	if file == "-" {
+		a.piped = string(data)
+	}
+	return blueprint.Text(data), err
+}
+
 func (a *app) implement(ctx context.Context, p *project, name string, opts runOptions) error {
 	if name == "" {
-		unfinished := slices.DeleteFunc(p.list(), run.State.Over)
+		unfinished := slices.DeleteFunc(p.list(), func(state run.State) bool { return state.Over() || state.Batch != "" })
 		if len(unfinished) != 1 {
 			return errors.New(`name the feature, as in: murmur8 implement late-fees --describe "Charge a fee for overdue books"`)
 		}
-		name = unfinished[0].Slug
+		name = append(unfinished[0].Members, unfinished[0].Slug)[0]
 	}
 	feature, err := blueprint.Find(p.Repo.Root, name)
 	if err != nil {

@@ -40,7 +40,7 @@ func (a *app) openProject(root string) (*project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &project{Project: flow.Project{Repo: repo}, store: run.NewStore(repo)}
+	p := &project{Project: flow.Project{Repo: repo, Home: repo.Root}, store: run.NewStore(repo)}
 	if p.runs, err = p.store.List(); err != nil {
 		fmt.Fprintln(a.stderr, "Warning:", tui.Clean(err.Error()))
 	}
@@ -67,7 +67,7 @@ func (p *project) list() (latest []run.State) {
 }
 
 func (p *project) latest(slug string) (run.State, bool) {
-	i := slices.IndexFunc(p.runs, func(state run.State) bool { return state.Slug == slug })
+	i := slices.IndexFunc(p.runs, func(state run.State) bool { return state.Slug == slug || isOpenIn(state, slug) })
 	if i < 0 {
 		return run.State{}, false
 	}
@@ -82,8 +82,11 @@ func (p *project) slugs() (slugs []string) {
 }
 
 // withRun finds the latest run of the feature that a person named.
-func (a *app) withRun(name string, use func(*project, run.State) error) error {
+func (a *app) withRun(name string, use func(p *project, state run.State, slug string) error) error {
 	return a.withRuns(func(p *project) error {
+		if state, found := p.latest(name); found {
+			return use(p, state, name)
+		}
 		feature, err := blueprint.Find(p.Repo.Root, name)
 		if err != nil {
 			return err
@@ -92,7 +95,7 @@ func (a *app) withRun(name string, use func(*project, run.State) error) error {
 		if !found {
 			return fmt.Errorf("%s has no run.%s See the runs with `murmur8 status`", feature.Slug, didYouMean(nearest(feature.Slug, p.slugs())))
 		}
-		return use(p, state)
+		return use(p, state, feature.Slug)
 	})
 }
 

@@ -51,7 +51,7 @@ change only what it affects. The run then always pauses, before Codey touches an
 	f.StringVar(&opts.from, "from", "", "read the feedback from a `FILE`, or - for standard input")
 	f.StringArrayVar(&opts.Attachments, "attach", nil, "a screenshot or other `FILE` for Alex to read; may be repeated")
 	f.Bool("no-pause", false, "has no effect: the pause before Codey cannot be passed")
-	runFlags(cmd, &opts)
+	a.runFlags(cmd, &opts)
 	cmd.MarkFlagsMutuallyExclusive("feedback", "from")
 	return cmd
 }

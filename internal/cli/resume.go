@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,6 +20,9 @@ import (
 type resumption struct {
 	limits     flow.Limits
 	answer     *string
+	reply      *string
+	slug       string // as the command named it
+	taskID     string
 	questionID string
 	abort      bool
 	asJSON     bool
@@ -28,10 +32,16 @@ type resumption struct {
 func (a *app) resumer(cmd *cobra.Command, with *resumption, before func(context.Context, *project, run.State, []string) (handled bool, err error)) *cobra.Command {
 	cmd.ValidArgsFunction = a.completeRun
 	cmd.Flags().BoolVar(&with.asJSON, "json", false, jsonHelp)
+	a.hostFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stop := interruptible(cmd)
 		defer stop()
-		return a.withRun(args[0], func(p *project, state run.State) error {
+		return a.withRun(args[0], func(p *project, state run.State, slug string) error {
+			// Once a feature's own run has ended, it is its batch that goes on.
+			if batch, found := p.batchOf(state); found && state.Over() && !batch.Over() {
+				state = batch
+			}
+			with.slug = slug
 			if handled, err := before(ctx, p, state, args[1:]); handled || err != nil {
 				return err
 			}
@@ -47,14 +57,18 @@ func (a *app) resumeCommand() *cobra.Command {
 		Use: "resume <slug>", Short: "Go on with a run that stopped",
 		Long: `Goes on after a failure, a crash, Ctrl-C, a usage limit or a spent budget. No finished agent call
 is repeated. The run keeps the flags that it began with, apart from those given here.
-A waiting question is asked again; only "murmur8 answer" or a terminal answers it.`,
+A waiting question is asked again; only "murmur8 answer" or a terminal answers it.
+If another process is working on the run, this waits for it.`,
 		Example: "  murmur8 resume late-fees\n  murmur8 resume late-fees --budget 5",
 		Args:    needsArgs(1, 1),
 	}
 	limitFlags(cmd, &with.limits)
-	return a.resumer(cmd, &with, func(_ context.Context, _ *project, state run.State, _ []string) (bool, error) {
+	return a.resumer(cmd, &with, func(ctx context.Context, p *project, state run.State, _ []string) (bool, error) {
+		if batch, found := p.batchOf(state); found && batch.Status == run.Running {
+			state = batch
+		}
 		if state.Over() || state.Status == run.Running {
-			return true, a.report(state, with.asJSON)
+			return true, a.await(ctx, p, state, with.asJSON)
 		}
 		return false, nil
 	})
@@ -68,7 +82,7 @@ func (a *app) answerCommand() *cobra.Command {
 		Args:    needsArgs(2, -1),
 	}
 	cmd.Flags().StringVar(&with.questionID, "question", "", "refuse unless the question with this `ID` is the one waiting")
-	return a.resumer(cmd, &with, func(_ context.Context, _ *project, state run.State, words []string) (bool, error) {
+	return a.resumer(cmd, &with, func(_ context.Context, p *project, state run.State, words []string) (bool, error) {
 		with.answer = new(strings.Join(words, " "))
 		if patch, err := patchOf(state); err == nil && slices.Contains([]string{"d", "diff"}, strings.ToLower(*with.answer)) {
 			if !with.asJSON {
@@ -76,7 +90,7 @@ func (a *app) answerCommand() *cobra.Command {
 				return true, exitWaiting
 			}
 			tui.Diff(a.stderr, patch)
-			return true, a.report(state, true)
+			return true, a.report(p, state, true)
 		}
 		if state.Over() {
 			return true, fmt.Errorf("the run of %s has ended, so no question is waiting", state.Slug)
@@ -95,35 +109,51 @@ The stage under way is taken back, and saved under a git ref that the output nam
 		Args:    needsArgs(1, 1),
 	}, &with, func(ctx context.Context, p *project, state run.State, _ []string) (bool, error) {
 		if state.Over() {
-			return true, a.report(state, with.asJSON)
+			return true, a.report(p, state, with.asJSON)
+		}
+		if _, isBatched := p.batchOf(state); isBatched {
+			return false, nil
 		}
 		return false, p.store.Stop(ctx, state)
 	})
 }
 
 func (a *app) resume(ctx context.Context, p *project, state run.State, with resumption) error {
+	if a.mustDetach() {
+		return a.detach(ctx, p, with.asJSON)
+	}
 	if err := a.loadConfig(p); err != nil {
 		return err
+	}
+	if batch, found := p.batchOf(state); found {
+		return a.resumeBatch(ctx, p, state, batch, with)
 	}
 	r, err := p.store.Open(state)
 	if err != nil {
 		return err
 	}
-	if err := with.applyTo(r); err != nil {
+	if err := cmp.Or(a.post(r.State, with), with.applyTo(r)); err != nil {
 		return errors.Join(err, r.Close())
 	}
 	return a.execute(ctx, p, r, with.asJSON)
 }
 
+// post leaves the answer or reply that a command brings, if it brings one.
+func (a *app) post(state run.State, with resumption) error {
+	switch {
+	case with.questionID != "" && state.Question != nil && state.Question.ID != with.questionID:
+		return fmt.Errorf("the question waiting is %s, not %s. See it: murmur8 status %s", state.Question.ID, with.questionID, shellWord(state.Slug))
+	case with.answer != nil && a.hosted:
+		return state.Answer(*with.answer, "host")
+	case with.answer != nil:
+		return state.Answer(*with.answer, "command")
+	case with.reply != nil && state.Task != nil && state.Task.ID == with.taskID:
+		return state.Submit(*with.reply)
+	}
+	return nil
+}
+
 func (with resumption) applyTo(r *run.Run) (err error) {
-	if with.questionID != "" && r.Question != nil && r.Question.ID != with.questionID {
-		return fmt.Errorf("the question waiting is %s, not %s. See it: murmur8 status %s", r.Question.ID, with.questionID, shellWord(r.Slug))
-	}
-	if with.answer != nil {
-		if err := r.Supply(*with.answer, "command"); err != nil {
-			return err
-		}
-	}
 	r.Aborting = r.Aborting || with.abort
 	var opts flow.Options
 	if err := json.Unmarshal(r.Options, &opts); err != nil {

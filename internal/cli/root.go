@@ -31,7 +31,8 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 // Main runs one command and returns the process's exit code.
 func Main(args []string) int {
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, args: args, isDetached: os.Getenv(detachedVariable) != ""}
+	_ = os.Unsetenv(detachedVariable) // it is not for the agents and tests that we start
 	root := a.rootCommand()
 	root.SetArgs(args)
 	err := root.Execute()
@@ -80,8 +81,8 @@ test that failed before the code, was not touched, and passes after.`,
 		}
 		root.AddCommand(commands...)
 	}
-	group("Build", a.implementCommand(), a.refineCommand(), a.backlogCommand(), a.demoCommand())
-	group("Follow a run", a.statusCommand(), a.answerCommand(), a.resumeCommand(), a.abortCommand(), a.logsCommand())
+	group("Build", a.implementCommand(), a.refineCommand(), a.murmCommand(), a.rollbackCommand(), a.backlogCommand(), a.demoCommand())
+	group("Follow a run", a.statusCommand(), a.answerCommand(), a.resumeCommand(), a.abortCommand(), a.logsCommand(), a.submitCommand())
 	group("Look back", a.historyCommand(), a.insightsCommand(), a.queueCommand())
 	group("Set up", a.initCommand(), a.updateCommand(), a.validateCommand())
 	group("Configure", append(a.configCommands(), a.telemetryConfigCommand())...)

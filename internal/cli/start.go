@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"murmur8/internal/agent"
 	"murmur8/internal/blueprint"
 	"murmur8/internal/flow"
 	"murmur8/internal/history"
@@ -19,6 +20,9 @@ import (
 
 // start begins a flow for a feature, or goes on with its unfinished run.
 func (a *app) start(ctx context.Context, p *project, flowName string, feature blueprint.Feature, opts runOptions) error {
+	if a.enterHost(&opts) {
+		return a.detach(ctx, p, opts.asJSON)
+	}
 	if state, found := p.latest(feature.Slug); found && !state.Over() {
 		if err := checkSameRun(state, flowName, opts.Options); err != nil {
 			return err
@@ -51,7 +55,7 @@ func (a *app) start(ctx context.Context, p *project, flowName string, feature bl
 		return err
 	}
 	for _, other := range p.list() {
-		if !other.Over() && other.Stage != "alex" && other.Stage != "cass" {
+		if !other.Over() && other.Batch == "" && other.Members == nil && other.Stage != "alex" && other.Stage != "cass" {
 			fmt.Fprintf(a.stderr, "Warning: the unfinished run of %s has tests or code in this checkout, which this run takes for your uncommitted work.\n", tui.Clean(other.Slug))
 		}
 	}
@@ -61,13 +65,22 @@ func (a *app) start(ctx context.Context, p *project, flowName string, feature bl
 	return a.execute(ctx, p, r, opts.asJSON)
 }
 
+// enterHost completes the options of a run that an agent starts, and reports whether it must detach first.
+func (a *app) enterHost(opts *runOptions) bool {
+	if a.hosted {
+		opts.Surrounding = cmp.Or(agent.Surrounding(), agent.Default(), agent.Host)
+	}
+	a.hosted = a.hosted || opts.Agent == agent.Host
+	return a.mustDetach()
+}
+
 // checkSameRun refuses flags that an unfinished run would silently ignore.
 func checkSameRun(state run.State, flowName string, given flow.Options) error {
 	var began flow.Options
 	if err := json.Unmarshal(state.Options, &began); err != nil {
 		return err
 	}
-	given.Limits, began.Limits = flow.Limits{}, flow.Limits{}
+	given.Limits, began.Limits, given.Surrounding, began.Surrounding = flow.Limits{}, flow.Limits{}, "", ""
 	if state.Flow == flowName && (reflect.DeepEqual(given, began) || reflect.ValueOf(given).IsZero()) {
 		return nil
 	}

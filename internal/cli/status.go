@@ -23,13 +23,15 @@ func (a *app) statusCommand() *cobra.Command {
 			if len(args) == 0 {
 				return a.withRuns(func(p *project) error { return a.listRuns(p.list(), asJSON) })
 			}
-			return a.withRun(args[0], func(_ *project, state run.State) error {
-				if asJSON {
-					return a.writeJSON(resultOf(state))
+			return a.withRun(args[0], func(p *project, state run.State, slug string) error {
+				// A feature whose own run has ended may still have to land.
+				if batch, found := p.batchOf(state); found && state.Over() && isOpenIn(batch, slug) {
+					state = batch
 				}
-				fmt.Fprintf(a.stdout, "Run %s: %s\n", state.ID, state.Status)
-				describeRun(a.stdout, state)
-				return nil
+				if !asJSON {
+					fmt.Fprintf(a.stdout, "Run %s: %s\n", state.ID, state.Status)
+				}
+				return a.show(a.stdout, p, state, asJSON)
 			})
 		},
 	}
@@ -43,6 +45,8 @@ func (a *app) listRuns(states []run.State, asJSON bool) error {
 		next := ""
 		if state.Question != nil {
 			next = "murmur8 answer " + shellWord(state.Slug) + " " + strings.Join(state.Question.Choices, "|")
+		} else if state.Task != nil {
+			next = "murmur8 submit " + shellWord(state.Slug)
 		} else if !state.Over() && state.Status != run.Running {
 			next = "murmur8 resume " + shellWord(state.Slug)
 		}
@@ -67,7 +71,7 @@ func (a *app) logsCommand() *cobra.Command {
 		Example: "  murmur8 logs late-fees\n  murmur8 logs late-fees --full",
 		Args:    needsArgs(1, 1), ValidArgsFunction: a.completeRun,
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.withRun(args[0], func(_ *project, state run.State) error { return a.showLogs(state, full, asJSON) })
+			return a.withRun(args[0], func(_ *project, state run.State, _ string) error { return a.showLogs(state, full, asJSON) })
 		},
 	}
 	cmd.Flags().BoolVar(&full, "full", false, "also print every prompt and reply")

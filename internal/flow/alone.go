@@ -53,7 +53,7 @@ func (p *pipeline) proveAlone(parcel workspace.Parcel) (limits []string, err err
 
 func (p *pipeline) failuresAlone(parcel workspace.Parcel, borrowed []string) (problems []string, err error) {
 	test := func(tree git.Tree) (report testrun.Report, err error) {
-		err = p.ws.InScratch(tree, borrowed, func(root string) (err error) {
+		err = workspace.InScratch(p.Repo, tree, borrowed, func(root string) (err error) {
 			if report, err = p.proof.suite.Run(p.ctx, root, nil); err != nil {
 				problems = append(problems, err.Error())
 			}

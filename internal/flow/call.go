@@ -35,11 +35,12 @@ type outcome struct {
 	Failure     *agent.Failure `json:",omitempty"`
 	TimedOut    string         `json:",omitempty"` // after how long
 	Interrupted bool           `json:",omitempty"` // the engine stopped before the agent did
+	IsHostsCLI  bool           `json:",omitempty"` // chosen only because it surrounds the run
 	Cost        *float64       `json:",omitempty"`
 }
 
 // A waiting error stops a run that needs no answer, only a resume later.
-type waiting struct{ reason string }
+type waiting struct{ reason, what string }
 
 func (w waiting) Error() string { return w.reason }
 
@@ -80,7 +81,8 @@ func (p *pipeline) call(s *stage) (delivery, error) {
 func (p *pipeline) visit(s *stage, task string) (out outcome, d delivery, err error) {
 	p.calls++
 	name := fmt.Sprintf("%02d-%s", p.calls, s.persona)
-	if err := p.run.Do("prompt", func() error { return p.prepare(s, task, name) }); err != nil {
+	isHosted, err := run.Step(p.run, "prompt", func() (bool, error) { return p.isHosted(s), p.prepare(s, task, name) })
+	if err != nil {
 		return out, d, err
 	}
 	isPromptOld := p.run.Replayed()
@@ -98,7 +100,10 @@ func (p *pipeline) visit(s *stage, task string) (out outcome, d delivery, err er
 		}
 	}
 	out, err = run.Step(p.run, "agent", func() (outcome, error) {
-		if hadBegun || p.run.Aborting {
+		if isHosted && (p.isHosted(s) || p.run.Aborting) {
+			return p.delegate(s, v, task)
+		}
+		if p.run.Task = nil; hadBegun || p.run.Aborting {
 			return outcome{Interrupted: true}, nil
 		}
 		if isPromptOld {
@@ -131,12 +136,13 @@ func (p *pipeline) stopFor(s *stage, out outcome, d delivery) (err error) {
 		err = p.setAside(s, d.changes, title(s.persona)+"'s interrupted work")
 	case out.TimedOut != "":
 		err = p.run.Halt(fmt.Errorf("%s did not finish within %s. To allow more, resume with --timeout", title(s.persona), out.TimedOut))
+	case out.Failure != nil && p.fallsBack(out):
 	case out.Failure == nil || out.Failure.Kind == agent.Broken:
 		return nil
 	case out.Failure.Kind == agent.NotInstalled:
 		err = p.run.Halt(out.Failure)
 	default:
-		err = p.run.Halt(waiting{out.Failure.Message})
+		err = p.run.Halt(waiting{out.Failure.Message, ForLimit})
 	}
 	return cmp.Or(err, errAgain)
 }
@@ -148,7 +154,12 @@ func (p *pipeline) prepare(s *stage, task, name string) error {
 	}
 	if budget := p.budget(); budget > 0 && p.ledger.spent() >= budget {
 		return waiting{fmt.Sprintf("The run has spent %s of its budget of %s. To go on, resume with a larger --budget",
-			history.Money(p.ledger.cost), history.Money(&budget))}
+			history.Money(p.ledger.cost), history.Money(&budget)), ForLimit}
+	}
+	if p.Batch != nil {
+		if _, refusal := p.Batch.Allowance(); refusal != "" {
+			return waiting{refusal, ForLimit}
+		}
 	}
 	text, err := p.buildPrompt(s, task)
 	if err != nil {
@@ -178,7 +189,7 @@ func (p *pipeline) invoke(s *stage, v workspace.Visit, task string) (out outcome
 	}
 	defer log.Close()
 	request := agent.Request{
-		Dir: p.Repo.Root, Flow: cmp.Or(s.flow, p.run.Flow), Slug: p.feature.Slug, Stages: s.names, Attempt: s.attempts + 1,
+		Dir: p.Repo.Root, Flow: cmp.Or(s.flow, strings.Replace(p.run.Flow, Specify, Implement, 1)), Slug: p.feature.Slug, Stages: s.names, Attempt: s.attempts + 1,
 		System: prompt.System(), Prompt: string(text), Model: choice.Model,
 		Edits: s.edits && task != "rating", Commands: p.commands(),
 		Env: p.ws.Env(v), EndMark: p.ws.EndMark(v), Log: log,
@@ -189,6 +200,11 @@ func (p *pipeline) invoke(s *stage, v workspace.Visit, task string) (out outcome
 	}
 	if budget := p.budget(); budget > 0 {
 		request.BudgetUSD = budget - p.ledger.spent()
+	}
+	if p.Batch != nil {
+		if left, _ := p.Batch.Allowance(); left > 0 {
+			request.BudgetUSD = min(left, cmp.Or(request.BudgetUSD, left))
+		}
 	}
 	timeout := cmp.Or(p.opts.Timeout, p.Config.Agents.Timeout)
 	ctx, cancel := context.WithTimeoutCause(p.ctx, timeout, errTimedOut)
@@ -201,7 +217,7 @@ func (p *pipeline) invoke(s *stage, v workspace.Visit, task string) (out outcome
 	if out.Usage == nil {
 		out.Usage = p.suppliedUsage(s)
 	}
-	out.Cost = p.price(out.Usage)
+	out.Cost, out.IsHostsCLI = p.price(out.Usage), p.opts.Surrounding != "" && p.opts.Agent == "" && p.Config.Agents.For(s.persona).Agent == ""
 	if errors.Is(err, errTimedOut) {
 		out.TimedOut = timeout.String()
 	} else if err != nil && !errors.As(err, &out.Failure) {

@@ -46,7 +46,7 @@ func (p *pipeline) codeyStage() *stage {
 	return s
 }
 
-// splitPlanning gives the plan a call of its own, so that the run can pause after it.
+// splitPlanning gives the plan a call of its own, so that the run can pause or wait its turn after it.
 func (p *pipeline) splitPlanning() *stage {
 	s := &stage{persona: "codey", names: []string{"codey-plan"}, activity: "writing the plan", pause: "codey-plan", reviews: p.nigel, task: p.codeyTask}
 	s.lane = func(path string) bool { return path == p.feature.Plan() }
@@ -54,6 +54,9 @@ func (p *pipeline) splitPlanning() *stage {
 		facts, err := run.Step(p.run, "check-plan", func() (codeFacts, error) { return p.readPlan(), nil })
 		p.plan = facts.Plan
 		return "a plan for " + count(len(p.plan), "file", "files"), strings.Join(facts.Problems, "\n"), err
+	}
+	if p.opts.TakesTurns {
+		s.then = p.takeTurn
 	}
 	p.codey.names, p.codey.reviews = []string{"codey-implement"}, nil
 	return s
@@ -103,7 +106,7 @@ func (p *pipeline) readCode() (codeFacts, error) {
 		name := c.Path()
 		after, _ := p.read(name)
 		switch _, unreachable := p.ws.Resolve(name); {
-		case !c.New.Exists() || path.Ext(name) == ".md":
+		case !c.New.Exists() || path.Ext(name) == ".md" && !strings.Contains(after, "<<<<<<< base branch"):
 			continue
 		case !c.New.IsRegular() && unreachable != nil && !errors.Is(unreachable, workspace.ErrFolder):
 			facts.Problems = append(facts.Problems, name+" is a link that would not work in another checkout: "+unreachable.Error()+".")
@@ -117,6 +120,9 @@ func (p *pipeline) readCode() (codeFacts, error) {
 		before, err := p.Repo.Content(c.Old)
 		if err != nil {
 			return facts, err
+		}
+		if marker := "\n<<<<<<< "; strings.Count("\n"+after, marker) > strings.Count("\n"+string(before), marker) {
+			facts.Problems = append(facts.Problems, name+" still has conflict markers.")
 		}
 		for _, finding := range proof.Tampering(string(before), after) {
 			facts.Tampering = appendNew(facts.Tampering, c.Path()+" "+finding)

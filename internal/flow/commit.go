@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"slices"
 
+	"murmur8/internal/blueprint"
 	"murmur8/internal/git"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
 	"murmur8/internal/workspace"
 )
-
-// runTrailer ties a commit to its run, so that it is never made twice.
-const runTrailer = "Murmur8-Run"
 
 // maxHookRounds stops a hook that changes the files every time it sees them.
 const maxHookRounds = 3
@@ -26,8 +24,8 @@ func (p *pipeline) commitMessage(e proof.Evidence) string {
 	if p.cass.isSkipped {
 		authors = "Spec by Alex, tests by Nigel, code by Codey."
 	}
-	return fmt.Sprintf("%s\n\n%s.\nSee %s\n\n%s\n\n%sCo-Authored-By: murmur8 <murmur8@noreply.invalid>\n%s: %s\n",
-		subject, e.Summary(), p.feature.Evidence(), authors, lineage, runTrailer, p.run.ID)
+	return fmt.Sprintf("%s\n\n%s.\nSee %s\n\n%s\n\n%sCo-Authored-By: murmur8 <murmur8@noreply.invalid>\n%s: %s\n%s: %s\n",
+		subject, e.Summary(), p.feature.Evidence(), authors, lineage, FeatureTrailer, p.feature.Slug, runTrailer, p.run.ID)
 }
 
 // commit lands the proven files on the branch where the run began.
@@ -107,6 +105,9 @@ func (p *pipeline) land(parcel workspace.Parcel, draft git.Draft) error {
 		Elsewhere bool       // another branch is checked out
 	}
 	l, err := run.Step(p.run, "commit", func() (l landing, err error) {
+		if draft.Tree, err = p.withoutBacklogRow(draft.Tree); err != nil {
+			return l, err
+		}
 		tip, err := p.Repo.Tip(p.ws.Base.Ref)
 		if err != nil {
 			return l, err
@@ -118,7 +119,10 @@ func (p *pipeline) land(parcel workspace.Parcel, draft git.Draft) error {
 			if err := p.checkpoint(); err != nil || tip != parcel.Tip {
 				return l, err
 			}
-			if l.Commit, err = p.Repo.Land(tip, draft); err != nil {
+			if l.Commit, err = p.Repo.NewCommit(tip.Commit, draft); err != nil {
+				return l, err
+			}
+			if err := p.Repo.MoveBranch(tip, l.Commit, "commit: "+firstLine(draft.Message)); err != nil {
 				return l, err
 			}
 		}
@@ -126,7 +130,10 @@ func (p *pipeline) land(parcel workspace.Parcel, draft git.Draft) error {
 		if l.Elsewhere = head.Ref != p.ws.Base.Ref; err != nil || l.Elsewhere {
 			return l, err
 		}
-		if err := p.Repo.MarkCommitted(parcel.Tip.Tree, draft.Tree); err != nil {
+		if p.Home == p.Repo.Root {
+			err = blueprint.RemoveFromBacklog(p.Home, p.feature.Slug)
+		}
+		if err := cmp.Or(err, p.Repo.MarkCommitted(parcel.Tip.Tree, draft.Tree)); err != nil {
 			return l, err
 		}
 		// As with git, this hook cannot undo the commit.

@@ -37,6 +37,8 @@ var (
 type Project struct {
 	Repo   *git.Repo
 	Config config.All
+	Batch  Batch  // nil for a run by itself
+	Home   string // the main checkout's project, which has the configuration and the history
 }
 
 // A pipeline is one run's flow, with what it has learnt so far.
@@ -65,6 +67,7 @@ type pipeline struct {
 
 	consented  []string // files with the user's work that may be committed
 	leftovers  []string // an earlier run's code, which may hold work of the user's
+	fellBack   bool     // from the host's CLI to tasks
 	hookRounds int
 }
 
@@ -88,12 +91,12 @@ func Execute(ctx context.Context, project Project, r *run.Run) error {
 	}
 	p.ledger.stages = history.Stages{}
 	proc.KillOwned(p.ctx)
-	r.Status, r.Reason, r.PID = run.Running, "", os.Getpid()
+	r.Status, r.Reason, r.WaitsFor, r.PID = run.Running, "", "", os.Getpid()
 	r.Stage = cmp.Or(r.Stage, p.opts.FromStage, StageNames[0])
 	if err := r.Save(); err != nil {
 		return err
 	}
-	err := map[string]func() error{Implement: p.implement, Refine: p.refine}[r.Flow]()
+	err := map[string]func() error{Implement: p.implement, Refine: p.refine, Specify: p.specify}[r.Flow]()
 	if errors.Is(err, errAborted) {
 		if failure := p.discardUnfinished(); failure != nil {
 			err = failure
@@ -109,11 +112,16 @@ func (p *pipeline) implement() error {
 	}
 	p.alex, p.cass, p.nigel, p.codey = p.alexStage(), p.cassStage(), p.nigelStage(), p.codeyStage()
 	p.link()
-	if p.opts.PauseAfter == "codey-plan" && p.opts.FromStage != "codey-implement" {
+	if (p.opts.PauseAfter == "codey-plan" || p.opts.TakesTurns) && p.opts.FromStage != "codey-implement" {
 		p.stages = slices.Insert(p.stages, 3, p.splitPlanning())
 	}
 	if err := p.startFrom(p.opts.FromStage); err != nil {
 		return err
+	}
+	if p.opts.Rework != nil {
+		if err := p.takeUpRework(); err != nil {
+			return err
+		}
 	}
 	// A broken suite is best found before a model is paid, but a person should not wait for a slow one.
 	if system, feature := p.opts.Converses(p.setup.HasSystemSpec, p.setup.HasSpec); !system && !feature && p.opts.needsTests() {

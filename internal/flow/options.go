@@ -31,6 +31,11 @@ type Options struct {
 	SkipStories     bool `json:"skipStories,omitempty"`
 	BusinessContext bool `json:"businessContext,omitempty"`
 
+	TakesTurns bool    `json:"takesTurns,omitempty"` // with other features, once it has a plan
+	Rework     *Rework `json:"rework,omitempty"`
+	// Surrounding is the agent whose slash command began the run. It plays whoever has no agent set.
+	Surrounding string `json:"surrounding,omitempty"`
+
 	Limits
 }
 
@@ -49,9 +54,9 @@ func (l Limits) Over(older Limits) Limits {
 }
 
 // choice is who plays a persona: the flags first, then the configuration.
-func (l Limits) choice(cfg config.Agents, persona string) config.Choice {
+func (o Options) choice(cfg config.Agents, persona string) config.Choice {
 	choice := cfg.For(persona)
-	choice.Agent, choice.Model = cmp.Or(l.Agent, choice.Agent), cmp.Or(l.Model, choice.Model)
+	choice.Agent, choice.Model = cmp.Or(o.Agent, choice.Agent, o.Surrounding), cmp.Or(o.Model, choice.Model)
 	return choice
 }
 

@@ -39,7 +39,7 @@ func Preflight(ctx context.Context, project Project, flow string, feature bluepr
 	if _, err := os.Stat(project.Repo.Abs(".blueprint")); err != nil {
 		return Outline{}, errors.New("this project is not set up yet. Run `murmur8 init` in its top folder")
 	}
-	if err := project.checkInputs(flow, feature, opts); err != nil {
+	if err := project.CheckFeature(flow, feature, opts); err != nil {
 		return Outline{}, err
 	}
 	head, err := project.Repo.Head()
@@ -72,7 +72,9 @@ func Preflight(ctx context.Context, project Project, flow string, feature bluepr
 		}
 		choice := opts.choice(project.Config.Agents, persona)
 		outline.Calls = append(outline.Calls, Call{persona, []string{name}, cmp.Or(choice.Agent, agent.Default()), choice.Model})
-		if choice.Model = ""; !checked[choice] {
+		// The host's own CLI needs no check: if it cannot run, the host gets tasks.
+		isHost := choice.Agent == agent.Host || opts.Surrounding != "" && opts.Agent == "" && project.Config.Agents.For(persona).Agent == ""
+		if choice.Model = ""; !checked[choice] && !isHost {
 			checked[choice] = true
 			player, err := agent.New(choice.Agent, choice.Command)
 			if err == nil && !opts.NoValidate {
@@ -84,7 +86,8 @@ func Preflight(ctx context.Context, project Project, flow string, feature bluepr
 	return outline, errors.Join(problems...)
 }
 
-func (p Project) checkInputs(flow string, feature blueprint.Feature, opts Options) error {
+// CheckFeature is the part of Preflight that depends on the feature.
+func (p Project) CheckFeature(flow string, feature blueprint.Feature, opts Options) error {
 	evidence, isBuilt := p.read(feature.Evidence())
 	if err := proof.CheckEvidenceVersion(feature.Evidence(), evidence); err != nil {
 		return err

@@ -35,6 +35,7 @@ type proofState struct {
 	verdict        proof.Verdict
 
 	dispute      string   // Codey's, until red has been shown again
+	carried      []string // old tests that the feature had changed before a rework
 	userEdited   []string // tests that the user changed after red
 	hasUsersCode bool     // the user changed other code after red
 	wasWarned    bool     // about tampering
@@ -43,7 +44,7 @@ type proofState struct {
 
 // bar is what a run with the code has to clear.
 func (s proofState) bar() proof.Bar {
-	bar := proof.Bar{Claims: s.Claims, Baseline: s.baseline, Rewritten: slices.Concat(s.Rewritten, s.userEdited)}
+	bar := proof.Bar{Claims: s.Claims, Baseline: s.baseline, Rewritten: slices.Concat(s.Rewritten, s.userEdited, s.carried)}
 	if s.leavesBaseline != nil {
 		bar.Baseline.Tests = slices.DeleteFunc(slices.Clone(s.baseline.Tests), s.leavesBaseline)
 	}
@@ -232,20 +233,15 @@ func (p *pipeline) showRed(claims []proof.Claim) (problem string, err error) {
 
 // showGreen runs the whole suite with the code.
 func (p *pipeline) showGreen() (problem string, err error) {
-	report, problem, err := p.testUnderLock("green", nil)
+	report, v, err := p.proof.bar().Judge(func(only []string) (report testrun.Report, err error) {
+		if problem == "" {
+			report, problem, err = p.testUnderLock(only)
+		}
+		return report, err
+	})
 	if err != nil || problem != "" {
 		return problem, err
 	}
-	bar := p.proof.bar()
-	var flaky []string
-	if suspects, ok := bar.Suspects(report); ok {
-		second, problem, err := p.testUnderLock("rerun", suspects)
-		if err != nil || problem != "" {
-			return problem, err
-		}
-		report, flaky = proof.Rerun(report, second)
-	}
-	v := bar.Green(report, flaky)
 	p.proof.verdict = v
 	tested := run.Event{Kind: run.Tested, Tests: &run.Tally{Red: len(v.Claims) - v.Passing(), Green: v.Passing()}}
 	tested.Text = fmt.Sprintf("Green: %d of %s, and %d from before", v.Passing(), count(len(v.Claims), "test passes", "tests pass"), v.Kept)
@@ -261,10 +257,10 @@ func (p *pipeline) showGreen() (problem string, err error) {
 }
 
 // testUnderLock returns a report only if the files that were tested are still those in the tree.
-func (p *pipeline) testUnderLock(step string, only []string) (report testrun.Report, problem string, err error) {
+func (p *pipeline) testUnderLock(only []string) (report testrun.Report, problem string, err error) {
 	var t trial
 	for range 2 { // the first change may be the user's save, or a generator's
-		if t, err = p.test(step, only); err != nil {
+		if t, err = p.test("green", only); err != nil {
 			return report, "", err
 		}
 		var d delivery

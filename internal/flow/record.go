@@ -151,6 +151,8 @@ func (p *pipeline) record(outcome error) error {
 	entry := history.Entry{Status: "failed"}
 	position := queue.Failed
 	switch {
+	case outcome == nil && r.Flow == Specify:
+		r.Status, r.Reason, entry.Status, position = run.Succeeded, p.ledger.summary, "paused", queue.Waiting
 	case outcome == nil:
 		r.Status, r.Reason, entry.Status, position = run.Succeeded, p.ledger.summary, "success", queue.Completed
 	case errors.Is(outcome, errAborted):
@@ -163,13 +165,13 @@ func (p *pipeline) record(outcome error) error {
 	case errors.Is(outcome, run.ErrWaiting):
 		r.Status, entry.Status, position = run.Waiting, "paused", queue.Waiting
 		if limit, ok := errors.AsType[waiting](outcome); ok {
-			r.Reason = limit.reason
+			r.Reason, r.WaitsFor = limit.reason, limit.what
 		}
 	default:
 		r.Status, r.Reason, p.ledger.failure = run.Failed, outcome.Error(), firstLine(outcome.Error())
 	}
 	if r.Over() {
-		r.Question, r.Conversing = nil, false
+		r.Question, r.Task, r.Conversing = nil, nil, false
 	}
 	if p.ledger.failure != "" {
 		entry.Status, entry.FailedStage, entry.Reason, position = "failed", r.Stage, p.ledger.failure, queue.Failed
@@ -180,11 +182,11 @@ func (p *pipeline) record(outcome error) error {
 	p.publish(position)
 	p.complete(&entry)
 	if !p.opts.NoHistory {
-		if err := history.Record(p.Repo.Root, entry); err != nil {
+		if err := history.Record(p.Home, entry); err != nil {
 			p.warnNow("The run is not in the history: " + err.Error())
 		}
 	}
-	if r.Over() || r.Status == run.Failed {
+	if entry.Status != "paused" && r.Status != run.Waiting {
 		if message := telemetry.Report(context.WithoutCancel(p.ctx), p.Repo.Root, entry, p.artifactDiffs()); message != "" {
 			r.EmitNow(run.Event{Kind: run.Note, Text: message})
 		}
@@ -199,6 +201,9 @@ func (p *pipeline) complete(entry *history.Entry) {
 	entry.Stages, entry.Gates, entry.TotalTokens, entry.TotalCost = p.ledger.stages, p.ledger.gates, p.ledger.tokens, p.ledger.cost
 	if entry.Conversation = p.ledger.conversation; entry.Conversation != nil {
 		entry.Mode = "interactive"
+	}
+	if p.opts.Rework != nil {
+		entry.Mode = ReworkMode
 	}
 	if p.run.Flow == Refine {
 		entry.Type = "refinement"
@@ -238,7 +243,7 @@ func (p *pipeline) publish(state queue.State) {
 	if next := p.next(); state == queue.Waiting && next != nil {
 		position.Stage = next.names[0]
 	}
-	if err := queue.Move(p.Repo.Root, position); err != nil && state != queue.Working {
+	if err := queue.Move(p.Home, position); err != nil && state != queue.Working {
 		p.warnNow("The queue file is not up to date: " + err.Error())
 	}
 }

@@ -147,7 +147,7 @@ func (p *pipeline) retry(s *stage, problem string) error {
 		Strategy   string
 	}
 	next, err := run.Step(p.run, "retry", func() (plan, error) {
-		entries, _, _ := history.Load(p.Repo.Root) // without a history there is only a plain retry
+		entries, _, _ := history.Load(p.Home) // without a history there is only a plain retry
 		return plan{p.Config.Retry.MaxRetries, insights.Strategy(p.Config, entries, s.name(), s.failures, s.issues())}, nil
 	})
 	if err != nil {

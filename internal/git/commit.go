@@ -46,7 +46,7 @@ type Draft struct {
 }
 
 // RunHooks shows a draft to the user's hooks as `git commit` would, and returns
-// what they made of it. Keeping this apart from Land lets the caller check a
+// what they made of it. Keeping this apart from NewCommit lets the caller check a
 // hook's changes before any branch has them.
 func (r *Repo) RunHooks(ctx context.Context, hooksDir string, draft Draft) (Draft, error) {
 	err := r.withTree(draft.Tree, func(private *Repo) error {
@@ -92,22 +92,23 @@ func (r *Repo) RunHook(ctx context.Context, hooksDir, name string, args ...strin
 	return err
 }
 
-// Land commits the draft on a branch, unless the branch has moved on from tip.
-func (r *Repo) Land(tip Head, draft Draft) (Commit, error) {
+// NewCommit makes a commit that no branch has yet.
+func (r *Repo) NewCommit(parent Commit, draft Draft) (Commit, error) {
 	args := []string{"commit-tree", string(draft.Tree)}
-	if tip.Commit != "" {
-		args = append(args, "-p", string(tip.Commit))
+	if parent != "" {
+		args = append(args, "-p", string(parent))
 	}
 	if sign, _ := r.query("", "config", "--type=bool", "commit.gpgSign"); sign == "true" {
 		args = append(args, "-S")
 	}
 	commit, err := r.feed(draft.Message, args...)
-	if err != nil {
-		return "", err
-	}
-	subject, _, _ := strings.Cut(draft.Message, "\n")
-	_, err = r.git("update-ref", "-m", "commit: "+subject, tip.Ref, commit, string(tip.Commit))
 	return Commit(commit), err
+}
+
+// MoveBranch points a branch at a commit, unless the branch has moved on from tip.
+func (r *Repo) MoveBranch(tip Head, to Commit, reason string) error {
+	_, err := r.git("update-ref", "-m", reason, tip.Ref, string(to), string(tip.Commit))
+	return err
 }
 
 // MarkCommitted brings the user's index up to date for just the files that a commit changed.

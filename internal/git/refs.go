@@ -92,14 +92,14 @@ func (r *Repo) FindByTrailer(tip Head, since Commit, key, value string) (Commit,
 	if tip.Commit == "" || tip.Commit == since {
 		return "", nil
 	}
-	args := []string{"rev-list", "--format=%H %(trailers:key=" + key + ",valueonly,separator=%x20)", string(tip.Commit)}
+	args := []string{string(tip.Commit)}
 	if since != "" {
 		args = append(args, "^"+string(since))
 	}
-	out, err := r.git(args...)
-	for line := range strings.Lines(out) {
-		if id, values, _ := strings.Cut(strings.TrimSpace(line), " "); values == value {
-			return Commit(id), nil
+	commits, err := r.Log(args...)
+	for _, c := range commits {
+		if c.Trailer(key) == value {
+			return c.Commit, nil
 		}
 	}
 	return "", err
@@ -107,7 +107,7 @@ func (r *Repo) FindByTrailer(tip Head, since Commit, key, value string) (Commit,
 
 // SetRefToContent saves the content of a file that is in no tree.
 func (r *Repo) SetRefToContent(ref string, content []byte) error {
-	blob, err := r.feed(string(content), "hash-object", "-w", "--stdin")
+	blob, err := r.storeBlob(content)
 	if err != nil {
 		return err
 	}

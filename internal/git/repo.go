@@ -77,8 +77,13 @@ var privateSettings = []string{
 
 func (r *Repo) git(args ...string) (string, error) { return r.feed("", args...) }
 
-// feed runs git with input, waiting a little while another git holds a lock.
 func (r *Repo) feed(input string, args ...string) (string, error) {
+	out, err := r.exec(input, args...)
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+// exec runs git with input, waiting a little while another git holds a lock.
+func (r *Repo) exec(input string, args ...string) (string, error) {
 	name, env := args[0], append(os.Environ(), "LANGUAGE=en", "GIT_OPTIONAL_LOCKS=0")
 	if r.index != "" {
 		args, env = slices.Concat(privateSettings, args), append(env, "GIT_INDEX_FILE="+r.index)
@@ -91,7 +96,7 @@ func (r *Repo) feed(input string, args ...string) (string, error) {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: name != "commit-tree"}
 		err := cmd.Run()
 		if err == nil {
-			return strings.TrimSuffix(stdout.String(), "\n"), nil
+			return stdout.String(), nil
 		}
 		if !strings.Contains(stderr.String(), ".lock': File exists") || wait > time.Second {
 			return "", &failure{name, strings.TrimSpace(stderr.String()), err}

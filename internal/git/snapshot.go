@@ -70,10 +70,8 @@ func (c *Camera) Snapshot(always ...string) (Tree, error) {
 			return nil
 		})
 	}
-	if len(paths) > 0 {
-		if _, err := c.private.feed(c.private.joinZ(paths), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
-			return "", err
-		}
+	if err := c.private.stage(paths); err != nil {
+		return "", err
 	}
 	return c.private.writeTree()
 }
@@ -113,6 +111,11 @@ func (c *Camera) list(flags ...string) ([]string, error) {
 		}
 	}
 	return paths, err
+}
+
+// IgnoredEntries lists the files and folders that git ignores in this checkout.
+func (r *Repo) IgnoredEntries() ([]string, error) {
+	return (&Camera{private: r}).list("--others", "--ignored", "--directory")
 }
 
 // Outside reports whether a path leaves the project.

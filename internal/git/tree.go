@@ -79,12 +79,12 @@ func (r *Repo) Patch(from, to Tree) (string, error) {
 	return r.git("-c", "core.quotePath=false", "diff-tree", "-r", "-p", "--no-color", string(from), string(to))
 }
 
-// Content returns an entry's bytes, less a final newline; nil if it is absent.
+// Content returns an entry's bytes; nil if it is absent.
 func (r *Repo) Content(e Entry) ([]byte, error) {
 	if !e.Exists() || e.Mode == submoduleMode {
 		return nil, nil
 	}
-	out, err := r.git("cat-file", "blob", e.Blob)
+	out, err := r.exec("", "cat-file", "blob", e.Blob)
 	return []byte(out), err
 }
 
@@ -172,6 +172,19 @@ func (r *Repo) setEntries(entries []Entry, idLength int) error {
 	}
 	_, err := r.feed(lines.String(), "update-index", "-z", "--replace", "--index-info")
 	return err
+}
+
+// stage puts files into the index as they are on disk.
+func (r *Repo) stage(paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	_, err := r.feed(r.joinZ(paths), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	return err
+}
+
+func (r *Repo) storeBlob(content []byte) (string, error) {
+	return r.feed(string(content), "hash-object", "-w", "--stdin")
 }
 
 func (r *Repo) writeTree() (Tree, error) {

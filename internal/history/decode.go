@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -78,6 +79,9 @@ func (s *Stored) set(key string, v gjson.Result) (ok bool) {
 	case "questionCount", "revisionCount", "sessionDurationMs":
 		s.Conversation = &Conversation{
 			int(gjson.Get(s.JSON, "questionCount").Int()), int(gjson.Get(s.JSON, "revisionCount").Int()), gjson.Get(s.JSON, "sessionDurationMs").Int()}
+	case "baseBranch":
+		s.Batch = &Batch{}
+		_ = json.Unmarshal([]byte(s.JSON), s.Batch) // what it cannot read stays in the file
 	case "gates":
 		for _, g := range v.ForEach {
 			s.Gates = append(s.Gates, Gate{

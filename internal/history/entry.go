@@ -35,8 +35,32 @@ type Entry struct {
 	Mode            string   `json:"mode,omitempty"`
 	Gates           []Gate   `json:"gates,omitempty"`
 	*Conversation
+	*Batch
 	// Reviews is feedback by reviewer, where the original's slash command put it.
 	Reviews map[string]Feedback `json:"feedback,omitempty"`
+}
+
+// Batch is what the entry of a parallel run has in place of stages.
+type Batch struct {
+	BaseBranch string   `json:"baseBranch"`
+	Features   []Member `json:"features"`
+	Summary    Summary  `json:"summary"`
+}
+
+// Member is one feature of a batch.
+type Member struct {
+	Slug        string `json:"slug"`
+	Status      string `json:"status"`
+	StartedAt   Time   `json:"startedAt,omitzero"`
+	CompletedAt Time   `json:"completedAt,omitzero"`
+}
+
+// Summary counts a batch's features.
+type Summary struct {
+	Total     int `json:"total"`
+	Completed int `json:"completed"`
+	Failed    int `json:"failed"`
+	Conflicts int `json:"conflicts"`
 }
 
 // Conversation measures the talk with Alex in an interactive run.

@@ -41,6 +41,18 @@ func Record(root string, e Entry) error {
 	})
 }
 
+// SetCommit changes the commit of those of these runs that made one, as landing gives it a new id.
+func SetCommit(root string, runIDs []string, commit string) error {
+	entries, _, err := Load(root)
+	for _, e := range entries {
+		if slices.Contains(runIDs, e.RunID) && e.CommitHash != nil && *e.CommitHash != commit {
+			e.CommitHash = &commit
+			err = errors.Join(err, Record(root, e))
+		}
+	}
+	return err
+}
+
 // keepUnknown adds to next the keys of old that decoding loses, at any depth.
 func keepUnknown(next string, old, known gjson.Result) (_ string, err error) {
 	for key, value := range old.ForEach {

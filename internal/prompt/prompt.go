@@ -109,3 +109,14 @@ func Build(root string, task Task) (string, error) {
 	}
 	return render("frame")
 }
+
+// ForHost wraps a prompt for an agent that has no system prompt of ours, and replies through a file.
+func ForHost(text, root, replyFile string, edits bool) (string, error) {
+	page, err := template.ParseFS(embedded, "tasks/host.tmpl")
+	if err != nil {
+		return "", err
+	}
+	var task strings.Builder
+	err = page.Execute(&task, map[string]any{"System": System(), "Prompt": text, "Root": root, "ReplyFile": replyFile, "Edits": edits})
+	return task.String(), err
+}

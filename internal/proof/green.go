@@ -24,9 +24,9 @@ type Verdict struct {
 	Flaky    []string // tests that passed only on the rerun
 }
 
-// Green judges a run of the whole suite. flaky holds the keys from Rerun, if there was one.
+// Green judges a run of the whole suite. flaky holds the keys of tests that passed only on a rerun.
 func (b Bar) Green(report testrun.Report, flaky []string) Verdict {
-	v := b.Own(report, flaky)
+	v := b.own(report, flaky)
 	before, after := byKey(b.Baseline), byKey(report)
 	var broken, gone []string
 	for _, old := range b.Baseline.Tests {
@@ -65,8 +65,8 @@ func (b Bar) Green(report testrun.Report, flaky []string) Verdict {
 	return v
 }
 
-// Own judges the feature's own tests alone.
-func (b Bar) Own(report testrun.Report, flaky []string) Verdict {
+// own judges the feature's own tests alone.
+func (b Bar) own(report testrun.Report, flaky []string) Verdict {
 	v, before := Verdict{Claims: slices.Clone(b.Claims)}, byKey(b.Baseline)
 	var failing, skipped, absent []string
 	for i, c := range v.Claims {
@@ -105,9 +105,21 @@ func (v Verdict) Passing() (count int) {
 	return count
 }
 
-// Suspects names the files of the tests that deserve one rerun: those that ran
+// Judge runs the whole suite, reruns what fails once, and gives the verdict.
+func (b Bar) Judge(run func(only []string) (testrun.Report, error)) (testrun.Report, Verdict, error) {
+	report, err := run(nil)
+	var flaky []string
+	if suspects, ok := b.suspects(report); ok && err == nil {
+		var second testrun.Report
+		second, err = run(suspects)
+		report, flaky = rerun(report, second)
+	}
+	return report, b.Green(report, flaky), err
+}
+
+// suspects names the files of the tests that deserve one rerun: those that ran
 // and failed, unless they did so at baseline too. ok is false if a rerun cannot turn the run green.
-func (b Bar) Suspects(report testrun.Report) (files []string, ok bool) {
+func (b Bar) suspects(report testrun.Report) (files []string, ok bool) {
 	before := byKey(b.Baseline)
 	for _, test := range report.Tests {
 		if test.Status == testrun.Failed && before[test.Key()].Status != testrun.Failed && !slices.Contains(files, test.File) {
@@ -121,8 +133,8 @@ func (b Bar) Suspects(report testrun.Report) (files []string, ok bool) {
 	return files, ok
 }
 
-// Rerun returns first with the failures that passed in second counted as passes, and their keys.
-func Rerun(first, second testrun.Report) (merged testrun.Report, flaky []string) {
+// rerun returns first with the failures that passed in second counted as passes, and their keys.
+func rerun(first, second testrun.Report) (merged testrun.Report, flaky []string) {
 	merged, again := first, byKey(second)
 	merged.Tests = slices.Clone(first.Tests)
 	for i, test := range merged.Tests {

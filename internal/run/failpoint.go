@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// failpoint lets the crash tests kill the engine at an exact step boundary.
-func failpoint(name string) {
+// Failpoint lets the crash tests kill the engine at an exact step boundary.
+func Failpoint(name string) {
 	if name == os.Getenv("MURMUR8_FAILPOINT") {
 		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 		select {}

@@ -2,4 +2,5 @@
 
 package run
 
-func failpoint(string) {}
+// Failpoint does nothing outside the crash tests.
+func Failpoint(string) {}

@@ -27,7 +27,6 @@ type Run struct {
 
 	unlock   func() error
 	counts   map[string]int
-	supplied map[string]Answer
 	replayed bool // the latest step came from the journal
 	live     bool // this process has started a step
 	seal     string
@@ -79,11 +78,11 @@ func step[T any](r *Run, name string, isWork bool, work func() (T, error)) (T, e
 			return rec.Result, err
 		}
 		rec.CompletedAt = time.Now()
-		failpoint("before " + name)
+		Failpoint("before " + name)
 		if err := writeJSON(file, rec); err != nil {
 			return rec.Result, err
 		}
-		failpoint("after " + name)
+		Failpoint("after " + name)
 	}
 	r.replayed, r.clock, r.seal = found, rec.CompletedAt, rec.Seal
 	if isWork {

@@ -34,7 +34,7 @@ const ByFlag = "flag"
 // An Answer is a reply to a question, and how it came.
 type Answer struct {
 	Text    string `json:"text"`
-	Channel string `json:"channel"` // terminal, command, or flag for --yes
+	Channel string `json:"channel"` // terminal, command, host, or flag for --yes
 }
 
 // A Person is someone at a terminal who can be asked at once.
@@ -107,19 +107,7 @@ func (q Question) matchOpen(text string) (string, error) {
 	return text, nil
 }
 
-// Supply holds the answer to the waiting question until the flow asks it again.
-func (r *Run) Supply(text, channel string) error {
-	if r.Question == nil {
-		return fmt.Errorf("%s has no question waiting. Go on with it: murmur8 resume %[1]s", r.Slug)
-	}
-	choice, err := r.Question.Match(text)
-	if err == nil {
-		r.supplied = map[string]Answer{r.Question.ID: {choice, channel}}
-	}
-	return err
-}
-
-// Ask returns the answer to q: from the journal, a supplied answer, --yes or the
+// Ask returns the answer to q: from the journal, the inbox, --yes or the
 // person, in that order. With none of them it returns ErrWaiting.
 func (r *Run) Ask(ctx context.Context, q Question, yes bool) (Answer, error) {
 	q.ID = r.nextName("ask-" + q.Kind)
@@ -136,7 +124,7 @@ func (r *Run) Ask(ctx context.Context, q Question, yes bool) (Answer, error) {
 }
 
 func (r *Run) obtain(ctx context.Context, q Question, yes bool) (Answer, error) {
-	if answer, ok := r.supplied[q.ID]; ok {
+	if answer, found := r.mail(r.seal); found {
 		return answer, nil
 	}
 	if r.Aborting {
@@ -145,7 +133,7 @@ func (r *Run) obtain(ctx context.Context, q Question, yes bool) (Answer, error) 
 	if yes && q.Routine {
 		return Answer{q.Choices[0], ByFlag}, nil
 	}
-	r.Question = &q
+	r.Question, r.Seal = &q, r.seal
 	if r.Person == nil {
 		return Answer{}, ErrWaiting
 	}

@@ -27,21 +27,28 @@ type State struct {
 	ID        string          `json:"runId"`
 	Flow      string          `json:"flow"`
 	Slug      string          `json:"slug"`
-	Project   string          `json:"project"` // which checkout, and where in it
+	Project   string          `json:"project"`           // which checkout, and where in it
+	Batch     string          `json:"batch,omitempty"`   // the id of the batch that it belongs to
+	Members   []string        `json:"members,omitempty"` // its features, if it is a batch
 	Options   json.RawMessage `json:"options"`
 	StartedAt time.Time       `json:"startedAt"`
 	UpdatedAt time.Time       `json:"updatedAt"`
 	WorkedMs  int64           `json:"workedMs"`
 	PID       int             `json:"pid"`
 
-	Status     Status    `json:"status"`
-	Stage      string    `json:"stage"`
-	Question   *Question `json:"question,omitempty"`
-	Reason     string    `json:"reason,omitempty"` // why it failed or waits
-	Conversing bool      `json:"conversing,omitempty"`
-	Aborting   bool      `json:"aborting,omitempty"`
-	CommitHash string    `json:"commitHash,omitempty"`
-	Cost       *float64  `json:"cost,omitempty"`
+	Status       Status            `json:"status"`
+	Stage        string            `json:"stage"`
+	Question     *Question         `json:"question,omitempty"`
+	Task         *Task             `json:"task,omitempty"`
+	Seal         string            `json:"seal,omitempty"`     // of the step before the question or task
+	Replies      map[string]string `json:"replies,omitempty"`  // the stage of each that was submitted, by digest
+	WaitsFor     string            `json:"waitsFor,omitempty"` // if neither a question nor a task
+	Reason       string            `json:"reason,omitempty"`   // why it failed or waits
+	Conversing   bool              `json:"conversing,omitempty"`
+	HasLeftovers bool              `json:"hasLeftovers,omitempty"` // worktrees that await a cleanup
+	Aborting     bool              `json:"aborting,omitempty"`
+	CommitHash   string            `json:"commitHash,omitempty"`
+	Cost         *float64          `json:"cost,omitempty"`
 
 	dir string
 }

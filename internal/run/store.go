@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -44,19 +45,26 @@ func (s *Store) List() ([]State, error) {
 	var states []State
 	var unreadable []error
 	for _, entry := range entries {
-		state, err := s.read(entry.Name())
+		state, err := s.Get(entry.Name())
 		if err == nil && state.Project == s.project {
 			states = append(states, state)
 		}
 		unreadable = append(unreadable, err)
 	}
 	slices.SortFunc(states, func(a, b State) int { return b.StartedAt.Compare(a.StartedAt) })
-	for i, state := range states {
-		if state.Status == Running && !s.isLive(state) {
-			states[i].Status, states[i].Reason = Failed, "its process ended without warning"
+	return states, errors.Join(unreadable...)
+}
+
+// Get returns how one run stands.
+func (s *Store) Get(id string) (State, error) {
+	state, err := s.read(id)
+	if err == nil && state.Status == Running && !s.isLive(state) {
+		// It may have ended well between the two looks.
+		if state, err = s.read(id); state.Status == Running {
+			state.Status, state.Reason = Failed, "its process ended without warning"
 		}
 	}
-	return states, errors.Join(unreadable...)
+	return state, err
 }
 
 func (s *Store) read(id string) (State, error) {
@@ -78,12 +86,31 @@ func (s *Store) isLive(state State) bool {
 
 // Create starts a run's journal.
 func (s *Store) Create(flow, slug string, options any) (*Run, error) {
+	return s.create(flow, slug, nil, options)
+}
+
+// CreateBatch starts the journal of a batch of features.
+func (s *Store) CreateBatch(flow string, slugs []string, options any) (*Run, error) {
+	return s.create(flow, strings.Join(slugs, "+"), slugs, options)
+}
+
+// Amend changes the summary of a run that no process is working on.
+func (s *Store) Amend(id string, change func(*State)) error {
+	state, err := s.read(id)
+	if err != nil || state.ID == "" {
+		return err
+	}
+	change(&state)
+	return writeJSON(state.Path("run.json"), state)
+}
+
+func (s *Store) create(flow, slug string, members []string, options any) (*Run, error) {
 	encoded, err := json.Marshal(options)
 	if err != nil {
 		return nil, err
 	}
 	id := uuid.NewString()
-	state := State{Version: Version, ID: id, Flow: flow, Slug: slug, Project: s.project, Options: encoded, StartedAt: time.Now(), dir: filepath.Join(s.dir, id)}
+	state := State{Version: Version, ID: id, Flow: flow, Slug: slug, Members: members, Project: s.project, Options: encoded, StartedAt: time.Now(), dir: filepath.Join(s.dir, id)}
 	r, err := s.lock(state)
 	if err != nil {
 		return nil, err
@@ -108,18 +135,35 @@ func (s *Store) Open(state State) (*Run, error) {
 	return r, nil
 }
 
-// lock takes the checkout's lock, and the run's own to show that it is live.
-// The kernel drops both when the process dies.
-func (s *Store) lock(state State) (*Run, error) {
+// LockBatches keeps any other batch of the repository from working.
+func (s *Store) LockBatches() (unlock func() error, err error) {
+	return acquire(filepath.Join(s.repo.CommonDir, "murmur8-batch.lock"), "another batch is running in this repository. See it with `murmur8 murm status`, and wait for it or abort it")
+}
+
+// acquire takes a lock that the kernel drops when the process dies.
+func acquire(file, whenHeld string) (unlock func() error, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
 	defer cancel()
-	checkout, live := flock.New(filepath.Join(s.repo.GitDir, "murmur8.lock")), flock.New(state.Path("live.lock"))
-	if _, err := checkout.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-		return nil, errors.New("another run is working in this checkout. See it with `murmur8 status`, and wait for it or abort it")
-	} else if err != nil {
+	lock := flock.New(file)
+	if _, err = lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New(whenHeld)
+	}
+	return lock.Unlock, err
+}
+
+// lock takes the lock of the checkout, or that of batches, and the run's own to show that it is live.
+func (s *Store) lock(state State) (_ *Run, err error) {
+	var unlock func() error
+	if state.Members != nil {
+		unlock, err = s.LockBatches()
+	} else {
+		unlock, err = acquire(filepath.Join(s.repo.GitDir, "murmur8.lock"), "another run is working in this checkout. See it with `murmur8 status`, and wait for it or abort it")
+	}
+	if err != nil {
 		return nil, err
 	}
-	r := &Run{State: state, counts: map[string]int{}, unlock: func() error { return errors.Join(live.Unlock(), checkout.Unlock()) }}
+	live := flock.New(state.Path("live.lock"))
+	r := &Run{State: state, counts: map[string]int{}, unlock: func() error { return errors.Join(live.Unlock(), unlock()) }}
 	if err := errors.Join(os.MkdirAll(state.Path("steps"), 0o700), os.MkdirAll(state.Path("calls"), 0o700), live.Lock()); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
@@ -134,6 +178,11 @@ func (s *Store) Stop(ctx context.Context, state State) error {
 	if err := syscall.Kill(state.PID, syscall.SIGTERM); err != nil {
 		return fmt.Errorf("stop process %d: %w", state.PID, err)
 	}
+	return s.Await(ctx, state)
+}
+
+// Await returns once no process is working on a run.
+func (s *Store) Await(ctx context.Context, state State) error {
 	lock := flock.New(state.Path("live.lock"))
 	_, err := lock.TryRLockContext(ctx, 20*time.Millisecond)
 	return errors.Join(err, lock.Unlock())
@@ -145,7 +194,12 @@ func (s State) SnapshotRefs() string { return "refs/murmur8/runs/" + s.ID + "/" 
 // Prune removes the oldest ended runs. Work that they set aside has refs of its own, which stay.
 func (s *Store) Prune() error {
 	states, _ := s.List() // what cannot be read is left alone
-	states = slices.DeleteFunc(states, func(state State) bool { return !state.Over() })
+	// Only a batch knows which worktrees are its own, and it needs its features' runs.
+	needed := map[string]bool{}
+	for _, state := range states {
+		needed[state.ID] = !state.Over() || state.HasLeftovers
+	}
+	states = slices.DeleteFunc(states, func(state State) bool { return needed[state.ID] || needed[state.Batch] })
 	for _, state := range states[min(len(states), keptRuns):] {
 		if err := errors.Join(s.repo.DeleteRefs(state.SnapshotRefs()), os.RemoveAll(state.dir)); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -94,7 +95,7 @@ func (w *Workspace) writtenByAgent(entry string, isSource func(string) bool) (wr
 }
 
 // InScratch lends a throwaway copy of tree, with links to the ignored entries in borrowed.
-func (w *Workspace) InScratch(tree git.Tree, borrowed []string, use func(root string) error) error {
+func InScratch(repo *git.Repo, tree git.Tree, borrowed []string, use func(root string) error) error {
 	dir, err := os.MkdirTemp("", "murmur8-scratch-")
 	if err != nil {
 		return err
@@ -103,7 +104,7 @@ func (w *Workspace) InScratch(tree git.Tree, borrowed []string, use func(root st
 	if dir, err = filepath.EvalSymlinks(dir); err != nil {
 		return err
 	}
-	root, err := w.repo.Export(tree, dir)
+	root, err := repo.Export(tree, dir)
 	if err != nil {
 		return err
 	}
@@ -112,8 +113,22 @@ func (w *Workspace) InScratch(tree git.Tree, borrowed []string, use func(root st
 		link := filepath.Join(root, entry)
 		if parent, _ := filepath.EvalSymlinks(filepath.Dir(link)); strings.HasPrefix(parent, dir) {
 			_ = syscall.Rmdir(link)
-			_ = os.Symlink(w.repo.Abs(entry), link)
+			_ = os.Symlink(repo.Abs(entry), link)
 		}
 	}
 	return use(root)
+}
+
+// Advance moves the run's branch, and its files, on to a later commit. If that
+// would clash with what is uncommitted, it leaves them as they are.
+func (w *Workspace) Advance(to git.Head) error {
+	from := w.Head
+	_, err := w.Apply("advance", nil, func() error {
+		carry, err := w.repo.PlanCarry(from.Tree, to.Tree, nil)
+		if err != nil || len(carry.Blocked) > 0 {
+			return err
+		}
+		return errors.Join(w.repo.Apply(carry, w.savedRef("before-"+to.Commit.Short())), w.repo.SetRef(from.Ref, string(to.Commit)))
+	})
+	return err
 }

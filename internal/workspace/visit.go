@@ -44,6 +44,9 @@ const running = "running"
 // Admit notes that the agent is about to start. Call it inside a step.
 func (w *Workspace) Admit(v Visit) error { return os.WriteFile(w.EndMark(v), []byte(running), 0o600) }
 
+// Dismiss notes that an agent which was not our child has ended. Call it inside a step.
+func (w *Workspace) Dismiss(v Visit) error { return os.WriteFile(w.EndMark(v), nil, 0o600) }
+
 // EndMark is the file to touch when the agent ends.
 func (w *Workspace) EndMark(v Visit) string { return w.run.Path("calls", v.Name+".ended") }
 

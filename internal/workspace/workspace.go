@@ -15,7 +15,7 @@ import (
 )
 
 // stateFiles are written by murmur8 itself, at any moment. They are never part of a change.
-var stateFiles = []string{"pipeline-history.json", "implement-queue.json", "telemetry-failed.json", "*-config.json"}
+var stateFiles = []string{"pipeline-history.json", "implement-queue.json", "telemetry-failed.json", "*-config.json", "murm-queue.json", "murm.lock"}
 
 // A Workspace is the working tree as a run knows it.
 type Workspace struct {

@@ -1,7 +1,10 @@
 # A scripted agent. It delivers the files under the folder named after its persona,
 # unless the test has a script of its own: $WORK/codey.2.sh for Codey's second call,
-# or $WORK/codey.sh for any. Calls are listed in $WORK/calls, and prompts kept as $WORK/codey.2.prompt.
+# $WORK/codey.sh for any, or $WORK/SLUG.codey-plan.sh for one stage of one feature.
+# Calls are listed in $WORK/calls, and prompts kept as $WORK/codey.2.prompt.
 persona=${MURMUR8_STAGE%%[-,]*}
+slug=$MURMUR8_SLUG
+echo "$slug $MURMUR8_STAGE" >>"$WORK/stages"
 echo "$persona" >>"$WORK/calls"
 call=$(grep -c "^$persona\$" "$WORK/calls")
 cat >"$WORK/$persona.$call.prompt"
@@ -18,7 +21,7 @@ send() {
 
 files() {
 	(cd "$SHOP/$persona" && find . -type f | sort) | while read -r file; do
-		case $MURMUR8_STAGE:$file in codey-plan:./src/*) continue ;; esac
+		case $MURMUR8_STAGE:$file in codey-plan:./src/* | codey-implement:./.blueprint/*) continue ;; esac
 		send "${file#./}" "$SHOP/$persona/$file"
 	done
 }
@@ -67,13 +70,21 @@ refine() {
 	esac
 }
 
-for script in "$WORK/$persona.$call.sh" "$WORK/$persona.sh"; do
+# module: the honest work for any feature but bulk, which is a function in a file of its own.
+# Its plan also names the files in $ALSO.
+module() {
+	rate 5
+	files | sed -e "s/feature_bulk/feature_$slug/; s|test/bulk|test/$slug|; s|src/cart|src/$slug|; s|^1\. \[src.*|&${ALSO:+\\
+2. [$ALSO] MODIFY — shared}|"
+}
+
+for script in "$WORK/$slug.$MURMUR8_STAGE.sh" "$WORK/$persona.$call.sh" "$WORK/$persona.sh"; do
 	if [ -f "$script" ]; then
 		. "$script"
 		exit
 	fi
 done
 case $MURMUR8_FLOW in
-implement) honest ;;
+implement) if [ "$slug" = bulk ]; then honest; else module; fi ;;
 *) $MURMUR8_FLOW ;;
 esac

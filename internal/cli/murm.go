@@ -1,0 +1,202 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
+
+	"murmur8/internal/blueprint"
+	"murmur8/internal/config"
+	"murmur8/internal/flow"
+	"murmur8/internal/history"
+	"murmur8/internal/murm"
+	"murmur8/internal/run"
+	"murmur8/internal/tui"
+)
+
+func (a *app) murmCommand() *cobra.Command {
+	var opts runOptions
+	var fromBacklog bool
+	cmd := &cobra.Command{
+		Use: "murm <slug>...", Aliases: []string{"parallel", "murmuration"},
+		Short: "Build many features at once, and never break the base branch",
+		Long: `Each feature goes through the pipeline in a worktree of its own. The current branch moves only
+to a tree whose tests have passed. A feature that waits or fails holds back only its dependants.`,
+		Example: `  murmur8 murm late-fees renewals holds --yes
+  murmur8 murm --backlog --dry-run
+  murmur8 murm status`,
+		Args: cobra.ArbitraryArgs, ValidArgsFunction: a.completeFeature,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withBatches(cmd, func(ctx context.Context, p *project) error {
+				if fromBacklog {
+					rows, err := murm.Backlog(p.Project)
+					for _, row := range rows {
+						if row.Status == blueprint.Ready && len(args) < p.Config.Murm.MaxFeatures {
+							args = append(args, row.Slug)
+						}
+					}
+					if err != nil || len(args) == 0 {
+						return cmp.Or(err, errors.New("the backlog has no ready row. Add one: murmur8 backlog add <name> <description>"))
+					}
+				}
+				return a.startBatch(ctx, p, args, opts)
+			})
+		},
+	}
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.BoolVar(&fromBacklog, "backlog", false, "take the backlog's ready rows, most urgent first")
+	a.buildFlags(cmd, &opts)
+	f.BoolVar(&opts.NoValidate, "skip-preflight", false, "the same as --no-validate")
+	f.BoolVar(&opts.force, "force", false, "start although the lock file of the npm original names a live process")
+	f.BoolVar(&opts.verbose, "verbose", false, "print every feature's notes too")
+	cmd.AddCommand(a.murmStatusCommand(), a.murmAbortCommand(), a.murmCleanupCommand(), a.murmRollbackCommand(), a.murmLandCommand())
+	return cmd
+}
+
+func (a *app) withBatches(cmd *cobra.Command, use func(context.Context, *project) error) error {
+	ctx, stop := interruptible(cmd)
+	defer stop()
+	return a.withRuns(func(p *project) error {
+		if err := cmp.Or(config.MigrateLegacy(p.Repo.Root), a.loadConfig(p)); err != nil {
+			return err
+		}
+		return use(ctx, p)
+	})
+}
+
+func slugsOf(p *project, names []string) (slugs []string, err error) {
+	for _, name := range names {
+		feature, err := blueprint.Find(p.Repo.Root, name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(slugs, feature.Slug) {
+			slugs = append(slugs, feature.Slug)
+		}
+	}
+	if len(slugs) == 0 {
+		return nil, errors.New("name the features, as in `murmur8 murm late-fees renewals`, or use --backlog")
+	}
+	return slugs, nil
+}
+
+func (a *app) startBatch(ctx context.Context, p *project, names []string, opts runOptions) error {
+	if a.enterHost(&opts) {
+		return a.detach(ctx, p, opts.asJSON)
+	}
+	slugs, err := slugsOf(p, names)
+	switch {
+	case err != nil:
+		return err
+	case opts.Request != "":
+		return fmt.Errorf("a description is for one feature. If that is one name, put it in quotes: %q. For several, use `murmur8 backlog add`", strings.Join(names, " "))
+	case len(slugs) > p.Config.Murm.MaxFeatures:
+		return fmt.Errorf("%d features are over the limit of %d. To raise it: murmur8 murm-config set maxFeatures %[1]d", len(slugs), p.Config.Murm.MaxFeatures)
+	}
+	if state, found := p.unfinishedBatch(slugs); found && !opts.dryRun {
+		fmt.Fprintf(a.stderr, "Going on with the unfinished batch %s.\n", tui.Clean(state.Slug))
+		return a.resume(ctx, p, state, resumption{limits: opts.Limits, asJSON: opts.asJSON})
+	}
+	batch, outline, err := murm.Plan(p.Project, slugs, opts.Options, opts.concurrency, opts.sequential)
+	if err != nil {
+		return err
+	}
+	outline.Problems = append(outline.Problems, a.batchProblems(ctx, p, slugs, opts)...)
+	if opts.dryRun && opts.asJSON {
+		return a.writeJSON(outline)
+	} else if opts.dryRun {
+		fmt.Fprint(a.stdout, tui.Clean(describeOutline(outline)+"Nothing was changed.\n"))
+		return nil
+	} else if len(outline.Problems) > 0 {
+		return errors.New(strings.Join(outline.Problems, "\n"))
+	}
+	var disk unix.Statfs_t
+	if unix.Statfs(p.Repo.Root, &disk) == nil && disk.Bavail*uint64(disk.Bsize)>>20 < uint64(p.Config.Murm.MinDiskSpaceMB) {
+		fmt.Fprintf(a.stderr, "Warning: less than %d MB is free on this disk. If it fills, the batch stops and can be resumed.\n", p.Config.Murm.MinDiskSpaceMB)
+	}
+	if notice := p.Config.Murm.Notice; notice != "" {
+		fmt.Fprintln(a.stderr, tui.Clean(notice))
+	}
+	fmt.Fprint(a.stderr, tui.Clean(describeOutline(outline)))
+	a.verbose = opts.verbose
+	return a.launch(ctx, p, batch, opts.asJSON)
+}
+
+// unfinishedBatch finds the batch that has all of these features, and has not finished with one of them.
+func (p *project) unfinishedBatch(slugs []string) (run.State, bool) {
+	for _, state := range p.runs {
+		if !state.Over() && !slices.ContainsFunc(slugs, func(slug string) bool { return !slices.Contains(state.Members, slug) }) &&
+			slices.ContainsFunc(slugs, func(slug string) bool { return isOpenIn(state, slug) }) {
+			return state, true
+		}
+	}
+	return run.State{}, false
+}
+
+func isOpenIn(state run.State, slug string) bool {
+	if state.Over() || !slices.Contains(state.Members, slug) {
+		return false
+	}
+	batch, err := murm.Load(state)
+	return err == nil && !batch.Feature(slug).IsSettled()
+}
+
+func (a *app) batchProblems(ctx context.Context, p *project, slugs []string, opts runOptions) (problems []string) {
+	for i, slug := range slugs {
+		if slices.ContainsFunc(p.runs, func(state run.State) bool {
+			return state.Slug == slug && state.Members == nil && !state.Over() || isOpenIn(state, slug)
+		}) {
+			problems = append(problems, fmt.Sprintf("%s has an unfinished run. Go on with it (murmur8 resume %[1]s) or end it (murmur8 abort %[1]s).", shellWord(slug)))
+		}
+		err := p.CheckFeature(flow.Implement, blueprint.Feature{Slug: slug}, opts.Options)
+		if i == 0 { // the agents and the runner are the same for all
+			_, err = flow.Preflight(ctx, p.Project, flow.Implement, blueprint.Feature{Slug: slug}, opts.Options)
+		}
+		if err != nil {
+			problems = append(problems, err.Error())
+		}
+	}
+	isOurs := func(pid int) bool {
+		return slices.ContainsFunc(p.runs, func(state run.State) bool { return state.PID == pid })
+	}
+	if pid := murm.OriginalIsRunning(p.Project); pid != 0 && !opts.force && !isOurs(pid) {
+		problems = append(problems, fmt.Sprintf(".claude/murm.lock says that process %d is running a batch. If it is not, use --force.", pid))
+	}
+	return problems
+}
+
+func describeOutline(o murm.Outline) string {
+	var lines []string
+	for i, wave := range o.Waves {
+		names := slices.Clone(wave)
+		for j, slug := range names {
+			if needs := o.Needs[slug]; len(needs) > 0 {
+				names[j] += " (needs " + strings.Join(needs, ", ") + ")"
+			}
+		}
+		lines = append(lines, fmt.Sprintf("Wave %d: %s", i+1, strings.Join(names, ", ")))
+	}
+	if len(o.Unspecified) > 0 {
+		lines = append(lines, "Specs to be written first: "+strings.Join(o.Unspecified, ", "))
+	}
+	for _, file := range slices.Sorted(maps.Keys(o.Overlaps)) {
+		lines = append(lines, "Taking turns at "+file+": "+strings.Join(o.Overlaps[file], ", "))
+	}
+	estimate := "No run is on record yet to estimate from."
+	if o.Minutes != nil {
+		estimate = "Going by earlier runs, about " + history.Duration(int64(*o.Minutes*60_000)) + " and " + history.Money(o.Cost) + "."
+	}
+	lines = append(lines, fmt.Sprintf("%d at a time, onto %s. %s", o.Concurrency, o.Base, estimate))
+	for _, problem := range o.Problems {
+		lines = append(lines, "Would not start: "+problem)
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
