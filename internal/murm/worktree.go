@@ -19,6 +19,7 @@ import (
 	"murmur8/internal/flow"
 	"murmur8/internal/git"
 	"murmur8/internal/proc"
+	"murmur8/internal/run"
 )
 
 // copiedByDefault are the ignored files that tests and agents most often need.
@@ -212,8 +213,14 @@ func (s *scheduler) seed(f *Feature, repo *git.Repo) error {
 	return cmp.Or(err, repo.Restore(git.Results(changes)))
 }
 
-func (s *scheduler) saveWork(f *Feature) (string, error) {
-	return saveWork(s.project.Repo, s.run.ID, f)
+func (s *scheduler) removeWorktree(f *Feature, landed git.Commit) error {
+	s.worktrees.Lock()
+	defer s.worktrees.Unlock()
+	kept, err := remove(s.project.Repo, s.run.ID, f, landed)
+	if len(kept) > 0 {
+		s.run.Emit(run.Event{Kind: run.Note, Text: "What " + f.Slug + " had in its worktree or branch, and has not landed, is saved as " + strings.Join(kept, " and ")})
+	}
+	return err
 }
 
 // saveWork keeps whatever is uncommitted in a feature's worktree, seeds aside, and returns the ref if there was any.
