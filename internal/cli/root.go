@@ -81,9 +81,9 @@ test that failed before the code, was not touched, and passes after.`,
 		}
 		root.AddCommand(commands...)
 	}
-	group("Build", a.implementCommand(), a.refineCommand(), a.murmCommand(), a.rollbackCommand(), a.backlogCommand(), a.demoCommand())
+	group("Build", a.implementCommand(), a.refineCommand(), a.fixCommand(), a.murmCommand(), a.rollbackCommand(), a.backlogCommand(), a.demoCommand())
 	group("Follow a run", a.statusCommand(), a.answerCommand(), a.resumeCommand(), a.abortCommand(), a.logsCommand(), a.submitCommand())
-	group("Look back", a.historyCommand(), a.insightsCommand(), a.queueCommand())
+	group("Look back", a.verifyCommand(), a.reportCommand(), a.historyCommand(), a.insightsCommand(), a.queueCommand())
 	group("Set up", a.initCommand(), a.updateCommand(), a.validateCommand())
 	group("Configure", append(a.configCommands(), a.telemetryConfigCommand())...)
 	root.AddCommand(a.replayCommand(), &cobra.Command{
