@@ -15,6 +15,7 @@ import (
 	"murmur8/internal/blueprint"
 	"murmur8/internal/config"
 	"murmur8/internal/git"
+	"murmur8/internal/scaffold"
 	"murmur8/internal/telemetry"
 	"murmur8/internal/testrun"
 )
@@ -51,7 +52,23 @@ func projectChecks(root string) []check {
 	if info, err := os.Stat(filepath.Join(root, ".blueprint")); err != nil || !info.IsDir() {
 		return []check{{"Required directories", checkFailed, root + " has no .blueprint folder", "Run `murmur8 init`"}}
 	}
-	return []check{{"Required directories", checkPassed, ".blueprint is in " + root, ""}}
+	return append([]check{{"Required directories", checkPassed, ".blueprint is in " + root, ""}}, commandChecks(root)...)
+}
+
+// commandChecks never fail, since a run from a terminal needs no slash command.
+func commandChecks(root string) (checks []check) {
+	const name = "Slash commands"
+	missing, foreign := scaffold.FaultyCommands(root)
+	if len(missing) > 0 {
+		checks = append(checks, check{name, checkNote, "missing: " + strings.Join(missing, ", "), "Run `murmur8 init`"})
+	}
+	if len(foreign) > 0 {
+		checks = append(checks, check{name, checkNote, "not starting the engine, so proving nothing: " + strings.Join(foreign, ", "), "Run `murmur8 update`"})
+	}
+	if checks == nil {
+		return []check{{name, checkPassed, "installed", ""}}
+	}
+	return checks
 }
 
 func gitChecks(root string) []check {

@@ -16,6 +16,7 @@ const (
 	agentsDir         = ".blueprint/agents"
 	promptsDir        = ".blueprint/prompts"
 	contextReadmePath = blueprint.BusinessContext + "/README.md"
+	inUse             = "Your version is the one in use. To get the current one, delete it and run `murmur8 init`."
 	contextReadme     = `# Business context
 
 Put here what the agents cannot learn from the code: a glossary, business rules,
@@ -49,10 +50,10 @@ func managedFiles() []managed {
 		files = append(files, managed{
 			path:     path.Join(prompt.TemplatesDir, template.Name()),
 			content:  string(content),
-			ifEdited: "Your version is the one in use. To get the current one, delete it and run `murmur8 init`.",
+			ifEdited: inUse,
 		})
 	}
-	return files
+	return append(files, commandFiles()...)
 }
 
 func personaCopy(file, persona, tailored string) managed {
@@ -79,7 +80,7 @@ func frameworkDirs() []string {
 var originalDigests string
 
 func shippedByOriginal(name, sum string) bool {
-	return strings.Contains(originalDigests, sum+"  "+name+"\n")
+	return strings.Contains(originalDigests, sum+"  "+copiedFrom(name)+"\n")
 }
 
 func digest(content []byte) string {

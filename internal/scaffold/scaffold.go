@@ -56,10 +56,6 @@ func Update(root string) ([]Change, error) {
 	}
 	in := installer{root: root, updating: true}
 	err := in.install()
-	const slashCommand = ".claude/commands/implement-feature.md"
-	if text, _ := os.ReadFile(in.abs(slashCommand)); bytes.Contains(text, []byte(promptsDir)) {
-		in.record(slashCommand, Kept, "It needs the original's "+promptsDir+"/. Use `murmur8 implement` instead.")
-	}
 	return in.changes, err
 }
 
@@ -100,6 +96,7 @@ func (in *installer) place(file managed) error {
 		return in.write(file.path, content, Created)
 	case err == nil && digest(current) == digest(content):
 		in.installed[file.path] = digest(content)
+	case in.isLinkToSource(file.path):
 	case !in.isUntouched(file.path):
 		if file.ifEdited != "" {
 			in.record(file.path, Kept, file.ifEdited)
@@ -125,19 +122,42 @@ func (in *installer) sweep(shipped []managed) error {
 				if dir != blueprint.BusinessContext {
 					in.record(name, Kept, notRead(prompt.OverridesDir+"/<persona>.md"))
 				}
-			case in.updating:
-				if err := os.Remove(in.abs(name)); err != nil {
+			default:
+				if err := in.retire(name); err != nil {
 					return err
 				}
-				delete(in.installed, name)
-				in.record(name, Removed, "")
-				_ = syscall.Rmdir(in.abs(dir)) // only an emptied folder goes
-			default:
-				in.record(name, Outdated, "")
+			}
+		}
+	}
+	for _, command := range slashCommands() {
+		if in.isUntouched(command.rootCopy) {
+			if err := in.retire(command.rootCopy); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (in *installer) retire(name string) error {
+	if !in.updating {
+		in.record(name, Outdated, "")
+		return nil
+	}
+	if err := os.Remove(in.abs(name)); err != nil {
+		return err
+	}
+	delete(in.installed, name)
+	in.record(name, Removed, "")
+	_ = syscall.Rmdir(in.abs(path.Dir(name))) // only an emptied folder goes
+	return nil
+}
+
+// isLinkToSource is true of the original's links for Copilot CLI, which follow the file that they point to.
+func (in *installer) isLinkToSource(name string) bool {
+	link, _ := os.Stat(in.abs(name)) // a file that is not there is the same as no other
+	source, _ := os.Stat(in.abs(copiedFrom(name)))
+	return name != copiedFrom(name) && os.SameFile(link, source)
 }
 
 // isUntouched reports whether a file is as it was shipped. A link is the user's doing.

@@ -24,7 +24,8 @@ func TestOnlyShippedContextIsUntouched(t *testing.T) {
 
 func TestTheOriginalsDigestsCoverWhatItInstalls(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{agentsDir + "/AGENT_BA_CASS.md", ".blueprint/templates/FEATURE_SPEC.md", ".blueprint/prompts/TEMPLATE.md", contextReadmePath} {
+	for _, name := range []string{agentsDir + "/AGENT_BA_CASS.md", ".blueprint/templates/FEATURE_SPEC.md", ".blueprint/prompts/TEMPLATE.md", contextReadmePath,
+		".claude/commands/implement-feature.md", ".claude/commands/refine-feature.md"} {
 		before, _, _ := strings.Cut(originalDigests, "  "+name+"\n")
 		sum := before[strings.LastIndex(before, "\n")+1:]
 		if len(sum) != len(digest(nil)) || !shippedByOriginal(name, sum) || shippedByOriginal(name, digest(nil)) {
@@ -59,4 +60,32 @@ func TestIgnoreLinesAreAddedOnceAfterWhatIsThere(t *testing.T) {
 			t.Fatalf("%q became %q", before, after)
 		}
 	})
+}
+
+func TestCommandsAreSmallAndNeverGrantAnAnswer(t *testing.T) {
+	t.Parallel()
+	for _, file := range commandFiles() {
+		if front := strings.Split(file.content, "---\n")[1]; len(file.content) > 3000 || strings.Contains(front, "answer") || strings.Contains(front, "murmur8:*") {
+			t.Errorf("%s has %d bytes, and starts:\n%s", file.path, len(file.content), front)
+		}
+	}
+}
+
+// It is not parallel, because it adds a stand-in to the original's digests.
+func TestUpdateReplacesEveryCopyOfTheOriginalsCommand(t *testing.T) {
+	const source, shipped = ".claude/commands/implement-feature.md", "Run the pipeline yourself.\n"
+	defer func(digests string) { originalDigests = digests }(originalDigests)
+	originalDigests += digest([]byte(shipped)) + "  " + source + "\n"
+	in := installer{root: t.TempDir(), installed: map[string]string{}}
+	for _, name := range []string{source, ".github/skills/implement-feature/SKILL.md", "SKILL.md", "REFINE_SKILL.md", ".blueprint/x"} {
+		if err := in.write(name, []byte(shipped), Created); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := Update(in.root); err != nil {
+		t.Fatal(err)
+	}
+	if missing, foreign := FaultyCommands(in.root); len(missing)+len(foreign) > 0 || !in.isMissing("SKILL.md") || in.isMissing("REFINE_SKILL.md") {
+		t.Errorf("missing %q and foreign %q, or the wrong copy in the root was removed", missing, foreign)
+	}
 }
