@@ -40,6 +40,20 @@ type Stack struct {
 	TestPatterns   []string      `json:"testPatterns,omitempty"`
 	TestReport     string        `json:"testReport,omitempty"`
 	TestTimeout    time.Duration `json:"testTimeout,omitempty"`
+	Suites         []Suite       `json:"suites,omitempty"`
+	Checks         []string      `json:"checks,omitzero"` // nil asks for detection, and empty for none
+
+	// Load fills in both, so that a detected stack's file need not hold them.
+	Strength        *bool         `json:"strength,omitempty"`
+	StrengthTimeout time.Duration `json:"strengthTimeout,omitempty"`
+}
+
+// Suite is one of a project's several test suites.
+type Suite struct {
+	Dir     string `json:"dir"`
+	Command string `json:"command,omitempty"`
+	Format  string `json:"format,omitempty"` // a runner's name, or "junit"
+	Report  string `json:"report,omitempty"` // a glob under Dir
 }
 
 // Retry says how often, and how, a failed stage is tried again.
@@ -125,6 +139,7 @@ func load(root string, files ...File) (All, error) {
 		}
 	}
 	all.Murm.Notice = cliNotice(gjson.GetBytes(doc, "murm.cli").Str)
+	all.Stack.Strength, all.Stack.StrengthTimeout = new(true), 30*time.Second
 	err := json.Unmarshal(doc, &all)
 	return all, err
 }

@@ -78,6 +78,8 @@ func TestWrongValueInAFile(t *testing.T) {
 		{feedbackFile(), `{"minRating": 9}`, "from 1 to 5"},
 		{stackFile(), `{"testCommand": ["go", "test"]}`, "must be text"},
 		{stackFile(), `{"testPatterns": ["[a"]}`, "array of globs"},
+		{stackFile(), `{"suites": [{"dir": "../other"}]}`, "a dir inside the project"},
+		{stackFile(), `{"suites": [{"dir": "web", "cmd": "jest"}]}`, "command, format and report"},
 		{costFile(), `{"inputPricePerMillion": "NaN"}`, "0 or more"},
 		{agentFile(), "{\"stages\": {\n\"cass\": {\n\"agent\": \"hal\"}}}", ":3: cass.agent must be claude or copilot"},
 	} {
@@ -132,8 +134,19 @@ func TestSaveStackOnlyOnce(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	first.Strength, first.StrengthTimeout = new(true), 30*time.Second
 	if all, err := Load(root); err != nil || !reflect.DeepEqual(all.Stack, first) {
 		t.Errorf("got %+v, %v", all.Stack, err)
+	}
+}
+
+func TestSwitchingOffSurvivesJSON(t *testing.T) {
+	t.Parallel()
+	all, err := Load(projectWith(t, stackFile(), `{"checks": [], "strength": false, "strengthTimeout": "5s"}`))
+	var s Stack
+	data, _ := json.Marshal(all.Stack)
+	if err != nil || json.Unmarshal(data, &s) != nil || s.Checks == nil || *s.Strength || s.StrengthTimeout != 5*time.Second {
+		t.Errorf("got %s, %v", data, err)
 	}
 }
 

@@ -45,6 +45,10 @@ func stackFile() File {
 		{Name: "testPatterns", kind: globs(), optional: true, Help: "Which files are tests, in place of the runner's usual patterns"},
 		{Name: "testReport", kind: textThat("a glob, such as reports/*.xml", doublestar.ValidatePattern), optional: true, Help: "JUnit XML files that the test command writes"},
 		{Name: "testTimeout", kind: timeLimit(), optional: true, Help: "Minutes (or 90s, 10m) allowed for one run of the tests"},
+		{Name: "suites", kind: suites(), optional: true, Help: "Several test suites, each in its folder, in place of testCommand"},
+		{Name: "checks", kind: list(`["make lint"]`), optional: true, Help: "Lint, type-check and build commands; unset, they are detected"},
+		{Name: "strength", kind: boolean(), optional: true, Help: "Whether to check that the tests notice broken code; unset, true"},
+		{Name: "strengthTimeout", kind: timeLimit(), optional: true, Help: "Minutes (or 90s, 10m) allowed for that check; unset, 30s"},
 	}}
 }
 

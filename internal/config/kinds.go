@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -130,6 +131,16 @@ func list(example string) kind {
 func globs() kind {
 	return structured(`a JSON array of globs, such as ["test/**"]`, func(items []string) bool {
 		return every(items, filled) && every(items, doublestar.ValidatePattern)
+	})
+}
+
+func suites() kind {
+	const wants = `a JSON array of objects with a dir inside the project and, if needed, command, format and report, such as [{"dir": "web", "command": "npm test"}]`
+	return structured(wants, func(entries []map[string]string) bool {
+		return !slices.ContainsFunc(entries, func(entry map[string]string) bool {
+			known := every(slices.Collect(maps.Keys(entry)), func(key string) bool { return slices.Contains([]string{"dir", "command", "format", "report"}, key) })
+			return !known || !filepath.IsLocal(entry["dir"]) || !doublestar.ValidatePattern(entry["report"])
+		})
 	})
 }
 

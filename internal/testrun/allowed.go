@@ -58,5 +58,5 @@ func (c call) isNarrow() bool {
 	case isPackageManager(program), isInterpreter(program), oneOf(program, "make just task go cargo"):
 		return cmp.Or(c.operands()...) != ""
 	}
-	return strings.Contains(c.words[0], "/") || oneOf(program, "tsc eslint tox nox")
+	return strings.Contains(c.words[0], "/") || oneOf(program, "tsc eslint tox nox golangci-lint staticcheck ruff mypy flake8 rubocop")
 }

@@ -76,10 +76,16 @@ func prepareCargo(j *job) error {
 	if len(flags) == len(j.only) && len(targets) == 0 && !strings.Contains(readText(j.dir, "Cargo.toml"), "autotests") {
 		j.narrow(flags)
 	}
-	if !exists(j.dir, "Cargo.lock") {
-		j.cleanup = append(j.cleanup, func() { _ = os.Remove(filepath.Join(j.dir, "Cargo.lock")) })
-	}
+	j.cleanup = append(j.cleanup, dropNewCargoLock(j.dir))
 	return j.intercept("cargo")
+}
+
+// dropNewCargoLock returns the undoing of the lock file that Cargo gives a project that keeps none.
+func dropNewCargoLock(dir string) func() {
+	if exists(dir, "Cargo.lock") {
+		return func() {}
+	}
+	return func() { _ = os.Remove(filepath.Join(dir, "Cargo.lock")) }
 }
 
 func cargoKeys(_ Suite, text string) (map[string]any, error) {

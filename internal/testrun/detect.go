@@ -47,14 +47,7 @@ func detectNode(root string, s *config.Stack) {
 		version, _ := engines["node"].(string)
 		s.Runtime = strings.TrimSpace("Node.js " + version)
 	}
-	switch {
-	case exists(root, "yarn.lock"):
-		s.PackageManager = "yarn"
-	case exists(root, "pnpm-lock.yaml"):
-		s.PackageManager = "pnpm"
-	default:
-		s.PackageManager = "npm"
-	}
+	s.PackageManager = nodeManager(root, ".")
 	script := pkg.Scripts["test"]
 	s.Frameworks = those(pkg.dependsOn, "express fastify koa react next vue angular hapi nest")
 	s.TestRunner = cmp.Or(append(those(pkg.dependsOn, nodeRunners), those(mentionedIn(script), nodeRunners)...)...)
@@ -64,6 +57,26 @@ func detectNode(root string, s *config.Stack) {
 	s.TestCommand = cmp.Or(script, "npm test")
 	s.Linter = cmp.Or(those(pkg.dependsOn, "eslint biome oxlint")...)
 	s.Tools = those(pkg.dependsOn, "nodemon supertest prettier typescript")
+}
+
+// nodeManager names the package manager of a folder, which a workspace above it may decide.
+func nodeManager(root, dir string) string {
+	for ; ; dir = filepath.Dir(dir) {
+		folder := filepath.Join(root, dir)
+		pkg, _ := readPackage(folder)
+		switch declared, _, _ := strings.Cut(pkg.PackageManager, "@"); {
+		case isPackageManager(declared):
+			return declared
+		case exists(folder, "yarn.lock"):
+			return "yarn"
+		case exists(folder, "pnpm-lock.yaml", "pnpm-workspace.yaml"):
+			return "pnpm"
+		case exists(folder, "bun.lock", "bun.lockb"):
+			return "bun"
+		case exists(folder, "package-lock.json") || dir == filepath.Dir(dir):
+			return "npm"
+		}
+	}
 }
 
 func detectPython(root string, s *config.Stack) {
@@ -107,6 +120,7 @@ type packageJSON struct {
 	Scripts                       map[string]string
 	Dependencies, DevDependencies map[string]any
 	Engines                       any
+	PackageManager                string
 	Jest                          json.RawMessage
 }
 

@@ -21,6 +21,15 @@ func cleanText(content []byte) string {
 	return strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
 }
 
+// realPath is dir as programs report it: absolute, with links resolved.
+func realPath(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
 // glob returns the files under dir that match, relative to it.
 func glob(dir, pattern string) []string {
 	files, _ := doublestar.Glob(os.DirFS(dir), pattern, doublestar.WithFilesOnly())

@@ -112,7 +112,12 @@ func parseJUnit(name string) (junitSuite, error) {
 		return suite, err
 	}
 	defer file.Close()
-	decoder := xml.NewDecoder(file)
+	err = decodeXML(file, &suite)
+	return suite, err
+}
+
+func decodeXML(input io.Reader, into any) error {
+	decoder := xml.NewDecoder(input)
 	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
 		encoding, _ := ianaindex.IANA.Encoding(label)
 		if encoding == nil {
@@ -120,8 +125,7 @@ func parseJUnit(name string) (junitSuite, error) {
 		}
 		return encoding.NewDecoder().Reader(input), nil
 	}
-	err = decoder.Decode(&suite)
-	return suite, err
+	return decoder.Decode(into)
 }
 
 func (s junitSuite) cases() []junitCase {

@@ -76,10 +76,7 @@ func (s Suite) Run(ctx context.Context, dir string, only []string) (Report, erro
 }
 
 func (s Suite) newJob(dir string, only []string) (*job, error) {
-	dir, err := filepath.Abs(dir)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
+	dir, err := realPath(dir)
 	if err != nil {
 		return nil, fmt.Errorf("run the tests: %w", err)
 	}
@@ -102,10 +99,7 @@ func (s Suite) newJob(dir string, only []string) (*job, error) {
 	if strings.Contains(strings.Join(j.only, ""), "\n") { // the hooks take one name a line
 		j.only = nil
 	}
-	j.env = []string{
-		"CI=true", "NO_COLOR=1", "FORCE_COLOR=0", "TERM=dumb", "npm_config_update_notifier=false",
-		"MURMUR8_REPORTS=" + j.reports(), "MURMUR8_JUNIT=" + j.junitFile(), "MURMUR8_ROOT=" + dir, "MURMUR8_SHIMS=" + j.shims(),
-	}
+	j.env = plainEnv("CI=true", "MURMUR8_REPORTS="+j.reports(), "MURMUR8_JUNIT="+j.junitFile(), "MURMUR8_ROOT="+dir, "MURMUR8_SHIMS="+j.shims())
 	j.narrow(nil)
 	j.isolateBytecode()
 	if err := cmp.Or(os.Mkdir(j.reports(), 0o700), os.Mkdir(j.shims(), 0o700)); err != nil {
@@ -113,6 +107,11 @@ func (s Suite) newJob(dir string, only []string) (*job, error) {
 		return nil, err
 	}
 	return j, nil
+}
+
+// plainEnv asks programs for output with no colour or notices.
+func plainEnv(more ...string) []string {
+	return append([]string{"NO_COLOR=1", "FORCE_COLOR=0", "TERM=dumb", "npm_config_update_notifier=false"}, more...)
 }
 
 func (j *job) close() {

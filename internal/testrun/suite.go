@@ -31,6 +31,7 @@ type Suite struct {
 	Regexps  []string `json:"regexps,omitempty"`  // and its regular expressions
 	Named    []string `json:"named,omitempty"`    // scripts and setup files that the command or a config names
 	Allowed  []string `json:"allowed,omitempty"`  // the project's own build, lint and format commands
+	Checks   []string `json:"checks,omitempty"`   // its linter, type checker and build
 }
 
 // Resolve works out how to run the tests of the project at root, and refuses a
@@ -49,7 +50,7 @@ func Resolve(root string, stack config.Stack) (Suite, error) {
 		line = pkg.defaultCommand(label)
 	}
 	if line == "" {
-		return Suite{}, fmt.Errorf("no test command is known for this project; name one with: %s", fixCommand)
+		return Suite{}, fmt.Errorf("%w; name one with: %s", ErrNoSuite, fixCommand)
 	}
 	cmd, err := parseCommand(root, line)
 	if err != nil {
@@ -78,7 +79,8 @@ func Resolve(root string, stack config.Stack) (Suite, error) {
 	}
 	slices.Sort(s.Named)
 	s.Named = slices.Compact(s.Named)
-	return s, nil
+	s.Checks, err = resolveChecks(root, stack.Checks)
+	return s, err
 }
 
 // IsTest reports whether a project-relative path is a test, or a fixture,
@@ -123,6 +125,14 @@ func IsSource(file string) bool {
 // Commands returns the command prefixes that an agent's shell may run.
 func (s Suite) Commands() []string {
 	all := slices.Concat(runnerNamed(s.Runner).commands, s.Allowed)
+	for _, check := range s.Checks {
+		calls, _ := splitCalls(check, fromLine)
+		for _, c := range calls {
+			if c.isNarrow() && !slices.ContainsFunc(all, func(prefix string) bool { return strings.HasPrefix(c.text, prefix+" ") }) {
+				all = append(all, c.text)
+			}
+		}
+	}
 	slices.Sort(all)
 	return slices.Compact(all)
 }

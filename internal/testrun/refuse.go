@@ -12,6 +12,7 @@ import (
 
 // The ways in which a run gives no verdict.
 var (
+	ErrNoSuite  = errors.New("no test command is known for this project")
 	ErrNoRunner = errors.New("the test runner is not installed")
 	ErrWatcher  = errors.New("the test command starts a watcher, which never ends")
 	ErrTimeout  = errors.New("the tests ran out of time")
@@ -91,12 +92,16 @@ func (cmd *command) checkInstalled() error {
 // searchPath is PATH as the project's package manager would set it.
 func searchPath(dir string) []string {
 	var dirs []string
-	for _, name := range []string{".venv", "venv"} {
-		if isVirtualEnv(dir, name) {
-			dirs = append(dirs, filepath.Join(dir, name, "bin"))
-		}
-	}
+	inProject := true
 	for parent := ""; dir != parent; parent, dir = dir, filepath.Dir(dir) {
+		for _, name := range []string{".venv", "venv"} {
+			if inProject && isVirtualEnv(dir, name) {
+				dirs = append(dirs, filepath.Join(dir, name, "bin"))
+			}
+		}
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			inProject = false
+		}
 		bin := filepath.Join(dir, "node_modules", ".bin")
 		if _, err := os.Stat(bin); err == nil {
 			dirs = append(dirs, bin)
