@@ -45,8 +45,8 @@ func build() error {
 	if out, err := exec.Command("go", "build", "-tags=failpoints", "-o", binDir, "murmur8/cmd/murmur8").CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
 	}
-	for name := range strings.FieldsSeq(`awk basename cat chmod cp cut date dirname env find git go grep head kill ln ls mkdir mv node npm
-		printf ps pytest python3 rm sed setsid sh sleep sort stat tail tee test touch tr true uname wc xargs yes`) {
+	for name := range strings.FieldsSeq(`as awk basename cargo cat cc chmod cp cut date dirname env find gh git go grep head java kill ld ln ls mkdir mv mvn node npm
+		printf ps pytest python3 rm rspec ruby rustc sed setsid sh sleep sort stat tail tee test touch tr true uname wc xargs yes`) {
 		if path, err := exec.LookPath(name); err == nil {
 			if err := os.Symlink(path, filepath.Join(binDir, name)); err != nil {
 				return err

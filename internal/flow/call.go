@@ -195,6 +195,9 @@ func (p *pipeline) invoke(s *stage, v workspace.Visit, task string) (out outcome
 		Env: p.ws.Env(v), EndMark: p.ws.EndMark(v), Log: log,
 		Activity: func(text string) { p.tell(s, run.Activity, text) },
 	}
+	if len(p.opts.Attachments) > 0 {
+		request.ReadDirs = []string{p.run.Path("attachments")}
+	}
 	if task == "rating" {
 		request.Attempt = s.attempts
 	}
