@@ -16,8 +16,6 @@ import (
 	"murmur8/internal/tui"
 )
 
-const version = "0.1.0"
-
 // An exitCode ends a command that has already said all there is to say.
 type exitCode int
 
@@ -49,6 +47,9 @@ func Main(args []string) int {
 	return 0
 }
 
+// Commands returns the tree of commands, from which the manual is generated.
+func Commands() *cobra.Command { return (&app{}).rootCommand() }
+
 // interruptible returns a context that ends when the process is told to stop.
 // Only commands with children or state to settle need one.
 func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
@@ -65,7 +66,7 @@ test that failed before the code, was not touched, and passes after.`,
 		Example: `  murmur8 demo
   murmur8 init
   murmur8 implement late-fees --describe "Charge a fee for overdue books"`,
-		Version: version, SilenceErrors: true, SilenceUsage: true,
+		Version: version(), SilenceErrors: true, SilenceUsage: true,
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -88,7 +89,7 @@ test that failed before the code, was not touched, and passes after.`,
 	group("Configure", append(a.configCommands(), a.telemetryConfigCommand())...)
 	root.AddCommand(a.replayCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Example: "  murmur8 version", Args: cobra.NoArgs,
-		Run: func(*cobra.Command, []string) { fmt.Fprintln(a.stdout, version) },
+		Run: func(*cobra.Command, []string) { fmt.Fprintln(a.stdout, version()) },
 	})
 	return root
 }
