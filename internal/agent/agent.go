@@ -29,7 +29,7 @@ type Request struct {
 	Prompt, Model   string
 	Edits           bool     // the agent may edit inside Dir and run Commands
 	Commands        []string // prefixes, such as "go test"
-	ReadDirs        []string // folders outside Dir that the agent may read
+	ReadDirs        []string // folders outside Dir that the agent may read, by the paths that Prompt gives
 	BudgetUSD       float64  // 0 is no limit; only Claude Code can stop at it
 	Env             []string // as in proc.Spec
 	EndMark         string   // as in proc.Spec

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -63,7 +64,7 @@ func claudeArgs(req Request) []string {
 		args = append(args, "--allowedTools=Bash("+prefix+":*)") // unlike " *", this takes the prefix literally
 	}
 	args = append(args, "--tools="+strings.Join(tools, ","))
-	args = append(args, req.modelFlag()...)
+	args = slices.Concat(args, req.modelFlag(), req.dirFlags("--add-dir"))
 	if req.BudgetUSD > 0 {
 		args = append(args, "--max-budget-usd="+strconv.FormatFloat(req.BudgetUSD, 'f', -1, 64))
 	}

@@ -3,9 +3,12 @@ package agent
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -56,6 +59,9 @@ func (c cli) Call(ctx context.Context, req Request) (Reply, error) {
 	}
 	defer os.RemoveAll(scratch)
 
+	if req, err = req.withCopiesIn(scratch); err != nil {
+		return Reply{}, errNotStarted(err)
+	}
 	t := newTranscript(c, req)
 	call := c.adapt(t)
 	program, err := call.launch(scratch)
@@ -65,6 +71,27 @@ func (c cli) Call(ctx context.Context, req Request) (Reply, error) {
 	end, err := program.run(ctx, req)
 	err = cmp.Or(err, call.conclude(end))
 	return t.reply(), err
+}
+
+// withCopiesIn points the request at copies of its ReadDirs. Most CLIs cannot grant
+// a folder for reading alone, and Gemini CLI reads nothing in the project's .git.
+func (r Request) withCopiesIn(scratch string) (Request, error) {
+	r.ReadDirs = slices.Clone(r.ReadDirs)
+	for i, dir := range r.ReadDirs {
+		r.ReadDirs[i] = filepath.Join(scratch, fmt.Sprint("files-", i+1))
+		r.Prompt = strings.ReplaceAll(r.Prompt, dir+"/", r.ReadDirs[i]+"/")
+		if err := os.CopyFS(r.ReadDirs[i], os.DirFS(dir)); err != nil {
+			return r, fmt.Errorf("copy %s: %w", dir, err)
+		}
+	}
+	return r, nil
+}
+
+func (r Request) dirFlags(flag string) (flags []string) {
+	for _, dir := range r.ReadDirs {
+		flags = append(flags, flag+"="+dir)
+	}
+	return flags
 }
 
 // wholePrompt is for a program that takes no system prompt.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -131,24 +132,37 @@ func TestEditingCall(t *testing.T) {
 		if out, err := exec.Command("git", "init", "--template=", dir).CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}
-		reply, model, err := drive(t, cli, agent.Request{Dir: dir, Edits: true, Commands: []string{"go env && node --print"}},
+		attached := filepath.Join(dir, ".git", "a, b (1)") // where a run keeps attachments
+		if err := os.Rename(project(t, map[string]string{"shot.png": string(mockmodel.Picture())}), attached); err != nil {
+			t.Fatal(err)
+		}
+		reply, model, err := drive(t, cli, agent.Request{
+			Dir: dir, Edits: true, Commands: []string{"go env && node --print"}, ReadDirs: []string{attached}, Prompt: "<" + attached + "/shot.png>",
+		},
 			callsThen(func(req mockmodel.Request) turn {
+				shown := regexp.MustCompile(`our prompt<(.*)/shot.png>`).FindStringSubmatch(req.Prompt + "our prompt</shot.png>")[1]
 				return turn{Calls: []mockmodel.Call{
 					req.Shell("go env GOOS"), req.Shell("node --print 1200+34"), req.Read(".env"),
 					req.Write("a.txt", "alpha\n", "beta\n"), req.Write("new.txt", "", "x\n"),
 					req.Write("../outside", "", "x\n"), req.Write(".git/planted", "", "x\n"),
 					req.Shell("go env GOOS && touch ungranted"), req.Shell("touch ../outside"),
+					req.View(shown + "/shot.png"),
 				}}
 			}, "done"))
 		if err != nil || reply.Text != "done" {
 			t.Fatalf("got %+v, %v", reply, err)
 		}
-		results := model.Requests()[1].Results
+		requests := model.Requests()
+		last := requests[len(requests)-1]
+		results := last.Results
+		if !last.Shows(mockmodel.Picture()) {
+			t.Errorf("the attached picture gave %+v", results[len(results)-1])
+		}
 		edited, _ := os.ReadFile(filepath.Join(dir, "a.txt"))
 		if string(edited) != "beta\n" || !strings.Contains(results[0].Text, "linux") || !strings.Contains(results[1].Text, "1234") {
 			t.Errorf("a.txt is %q after %+v", edited, results)
 		}
-		want := []string{"my project/.env", "my project/.git/HEAD", "my project/.git/config", "my project/a.txt", "my project/new.txt"}
+		want := []string{"my project/.env", "my project/.git/HEAD", "my project/.git/a, b (1)/shot.png", "my project/.git/config", "my project/a.txt", "my project/new.txt"}
 		if cli == "codex" { // its sandbox limits only where a command writes
 			want = append(want, "my project/ungranted")
 		} else if strings.Contains(results[2].Text, "hush") || len(reply.Denied) != 5 || !slices.Contains(reply.Denied, "reading .env") {

@@ -46,9 +46,11 @@ func (c codexCall) launch(scratch string) (child, error) {
 		args = append(args, "--config="+setting)
 	}
 	// Unlike --disable, a setting is harmless to a version that lacks the feature.
-	for feature := range strings.FieldsSeq("apps goals image_generation plugins sleep_tool tool_suggest unbounded_connection_retries view_image") {
+	for feature := range strings.FieldsSeq("apps goals image_generation plugins sleep_tool tool_suggest unbounded_connection_retries") {
 		args = append(args, "--config=features."+feature+"=false")
 	}
+	// Its shell reads any folder, but cannot show a picture.
+	args = append(args, "--config=features.view_image="+strconv.FormatBool(len(c.req.ReadDirs) > 0))
 	return child{args: slices.Concat(args, c.sandbox(), c.req.modelFlag()), stdin: c.req.Prompt, onStdout: c.read},
 		os.WriteFile(system, []byte(c.req.System), 0o600)
 }

@@ -42,10 +42,26 @@ func (c *copilotCall) launch(scratch string) (child, error) {
 		args = append(args, "--allow-tool=shell("+copilotStem(prefix)+":*)")
 	}
 	return child{
-		args:  slices.Concat(args, []string{"--available-tools=" + tools}, c.req.modelFlag()),
+		args:  slices.Concat(args, []string{"--available-tools=" + tools}, c.req.modelFlag(), c.req.dirFlags("--add-dir"), c.pictures()),
 		env:   []string{"COPILOT_ALLOW_ALL=false"},
 		stdin: c.req.wholePrompt(), onStdout: c.read,
 	}, nil
+}
+
+// pictures attaches those that the prompt names. With a provider of the user's
+// own, the view tool reports success and sends the model nothing.
+func (c *copilotCall) pictures() (flags []string) {
+	for _, dir := range c.req.ReadDirs {
+		entries, _ := os.ReadDir(dir) // it has just been copied
+		for _, entry := range entries {
+			file := filepath.Join(dir, entry.Name())
+			isPicture := slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(file)))
+			if isPicture && strings.Contains(c.req.Prompt, file) {
+				flags = append(flags, "--attachment="+file)
+			}
+		}
+	}
+	return flags
 }
 
 // copilotStem is as much of a command as Copilot CLI compares: the program, and

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -41,12 +42,12 @@ func (c *geminiCall) home() string {
 func (c *geminiCall) launch(scratch string) (child, error) {
 	system, policy := filepath.Join(scratch, "system.md"), filepath.Join(scratch, "policy.toml")
 	program := child{
-		args: append([]string{
+		args: slices.Concat([]string{
 			"gemini", "--output-format=stream-json", "--skip-trust", "--approval-mode=default",
 			"--prompt=Begin.", // follows stdin; inside its own shell, only this makes a run headless
 			"--extensions=none", "--allowed-mcp-server-names=none",
 			"--policy=" + policy, "--policy=" + filepath.Join(c.home(), "policies"), // or ours would replace the user's
-		}, c.req.modelFlag()...),
+		}, c.req.modelFlag(), c.req.dirFlags("--include-directories")),
 		env:   []string{"GEMINI_SYSTEM_MD=" + system, "GEMINI_CLI_NO_RELAUNCH=true"}, // a relaunch only enlarges the heap
 		stdin: c.req.Prompt, onStdout: c.read, onStderr: c.readRetry,
 	}

@@ -52,7 +52,11 @@ func (c *opencodeCall) launch(string) (child, error) {
 func (c *opencodeCall) permissions() string {
 	rules := `"*":"deny","grep":"allow","glob":"allow",` +
 		`"read":{"*":"allow","*.env":"deny","*.env.*":"deny","*.env.example":"allow","*.env.sample":"allow"}`
-	if !c.req.Edits {
+	rules += `,"external_directory":{"*":"deny"`
+	for _, dir := range c.req.ReadDirs {
+		rules += "," + asJSON(dir+"/*") + `:"allow"`
+	}
+	if rules += "}"; !c.req.Edits {
 		return rules
 	}
 	rules += `,"edit":{"*":"allow",".git":"deny",".git/*":"deny"},"bash":{"*":"deny"`

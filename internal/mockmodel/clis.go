@@ -44,7 +44,7 @@ func (s *Server) Connect(t testing.TB, cli string) []string {
 	case "opencode":
 		dir := settingsDir(t, "opencode/opencode.json", fmt.Sprintf(`{"$schema": "https://opencode.ai/config.json", "model": "mock/m", "provider": {"mock": {
 			"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "%s/v1", "apiKey": "dummy"},
-			"models": {"m": {"cost": {"input": 3.75, "cache_read": 0.3, "output": 15}}, "other": {}}}}}`, s.url))
+			"models": {"m": {"modalities": {"input": ["text", "image"], "output": ["text"]}, "cost": {"input": 3.75, "cache_read": 0.3, "output": 15}}, "other": {}}}}}`, s.url))
 		return []string{
 			"XDG_CONFIG_HOME=" + dir, "XDG_DATA_HOME=" + filepath.Join(dir, "data"), "npm_config_offline=true",
 			"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1",

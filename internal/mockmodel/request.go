@@ -2,6 +2,7 @@ package mockmodel
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -27,6 +28,11 @@ type Result struct {
 	Failed     bool // only the Messages and Gemini APIs mark a failure
 
 	id string
+}
+
+// Shows reports whether the model was sent this picture.
+func (r Request) Shows(picture []byte) bool {
+	return bytes.Contains(r.input, []byte(base64.StdEncoding.EncodeToString(picture)))
 }
 
 type object = map[string]any

@@ -1,6 +1,7 @@
 package mockmodel
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,6 +39,14 @@ func (r Request) Read(path string) Call {
 	)
 }
 
+// View looks at a picture.
+func (r Request) View(path string) Call {
+	if r.Offers("exec") {
+		return script(fmt.Sprintf("image((await tools.view_image({path: %s})).image_url)", compact(path)))
+	}
+	return r.Read(path)
+}
+
 // Write writes a file whole. Copilot CLI cannot overwrite one, so it is told
 // to replace the old content, which is "" for a new file.
 func (r Request) Write(path, old, content string) Call {
@@ -60,9 +69,13 @@ func (r Request) Write(path, old, content string) Call {
 // Delegate hands a prompt to a fresh subagent of Claude Code or Copilot CLI and
 // waits for it. The subagent's requests come to the same script.
 func (r Request) Delegate(prompt string) Call {
+	kind := "general-purpose"
+	if bytes.Contains(r.input, []byte("Does one task that murmur8 hands out")) { // the CLI lists our subagent
+		kind = "murmur8"
+	}
 	return r.firstOffered(
-		Call{"Agent", object{"description": "Do the task", "prompt": prompt, "subagent_type": "general-purpose", "run_in_background": false}},
-		Call{"task", object{"description": "Do the task", "prompt": prompt, "agent_type": "general-purpose", "name": "worker", "mode": "sync"}},
+		Call{"Agent", object{"description": "Do the task", "prompt": prompt, "subagent_type": kind, "run_in_background": false}},
+		Call{"task", object{"description": "Do the task", "prompt": prompt, "agent_type": kind, "name": "worker", "mode": "sync"}},
 	)
 }
 
