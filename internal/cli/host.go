@@ -19,11 +19,12 @@ import (
 	"murmur8/internal/tui"
 )
 
-// Claude Code cuts a shell command off after two minutes and 30,000 characters.
+// Claude Code cuts a shell command off after two minutes. When the exit code is
+// not 0, as for a waiting run, it keeps only 10,000 characters of the output.
 const (
 	hostWait     = 90 * time.Second
-	hostProgress = 4_000
-	hostQuestion = 20_000
+	hostProgress = 2_000
+	hostQuestion = 7_000
 )
 
 const detachedVariable = "MURMUR8_DETACHED"
