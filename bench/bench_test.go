@@ -24,16 +24,7 @@ func BenchmarkImplement(b *testing.B) {
 		return
 	}
 	program := build(b)
-	deliverThrough(b, program, "claude") // warms the Go cache and Claude Code's HOME
-
-	var all []delivery
-	peakKB := 0
-	for range runs {
-		d := deliverThrough(b, program, "claude")
-		all, peakKB = append(all, d), max(peakKB, d.peakKB)
-	}
-	slices.SortFunc(all, func(a, b delivery) int { return cmp.Compare(a.wall, b.wall) })
-	median := all[runs/2]
+	median := medianOf(func() delivery { return deliverThrough(b, program, "claude") })
 
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\tthis build\tof the original\tof the target")
@@ -55,7 +46,7 @@ func BenchmarkImplement(b *testing.B) {
 	row(fmt.Sprintf("wall, median of %d", runs), "%.1f s", median.wall.Seconds(), 4.5, 0)
 	row("modelled time", "%.0f s", median.Time(median.wall).Seconds(), original.seconds, target.seconds)
 	row("modelled price", "$%.3f", median.Price(), original.dollars, target.dollars)
-	row("engine's peak memory", "%.1f MB", float64(peakKB)/1024, 0, targetPeakMB)
+	row("engine's peak memory", "%.1f MB", float64(median.peakKB)/1024, 0, targetPeakMB)
 	row(fmt.Sprintf("--help, median of %d", helpRuns), "%.1f ms", helpTime(b, program).Seconds()*1000, 0, targetHelpMs)
 	if err := table.Flush(); err != nil {
 		b.Fatal(err)
@@ -69,16 +60,50 @@ func BenchmarkEachCLI(b *testing.B) {
 	}
 	program := build(b)
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\trequests\tinput B\tnew input B\toutput B\twall s\tmodelled s\tmodelled $")
+	fmt.Fprintln(table, columns)
 	for _, cli := range mockmodel.CLIs() {
 		deliverThrough(b, program, cli) // warms the caches
-		d := deliverThrough(b, program, cli)
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%.1f\t%.0f\t%.3f\n",
-			cli, d.Requests, d.Input, d.NewInput, d.Output, d.wall.Seconds(), d.Time(d.wall).Seconds(), d.Price())
+		fmt.Fprintln(table, deliverThrough(b, program, cli).row(cli))
 	}
 	if err := table.Flush(); err != nil {
 		b.Fatal(err)
 	}
+}
+
+func BenchmarkSlashCommand(b *testing.B) {
+	if !isolated(b, "claude", "copilot") {
+		return
+	}
+	program := build(b)
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, columns+"\ttarget s\ttarget $")
+	for _, r := range routes() {
+		d := medianOf(func() delivery { return r.deliver(b, program) })
+		fmt.Fprintf(table, "%s\t%.0f\t%.2f\n", d.row(r.name), r.target.seconds, r.target.dollars)
+	}
+	if err := table.Flush(); err != nil {
+		b.Fatal(err)
+	}
+}
+
+const columns = "\trequests\tinput B\tnew input B\toutput B\twall s\tmodelled s\tmodelled $"
+
+func (d delivery) row(name string) string {
+	return fmt.Sprintf("%s\t%d\t%d\t%d\t%d\t%.1f\t%.0f\t%.3f",
+		name, d.Requests, d.Input, d.NewInput, d.Output, d.wall.Seconds(), d.Time(d.wall).Seconds(), d.Price())
+}
+
+// medianOf returns the delivery with the median wall time, and the highest peak of memory of them all.
+func medianOf(deliver func() delivery) delivery {
+	deliver() // warms the Go cache and the CLI's HOME
+	all, peakKB := make([]delivery, runs), 0
+	for i := range all {
+		all[i] = deliver()
+		peakKB = max(peakKB, all[i].peakKB)
+	}
+	slices.SortFunc(all, func(a, b delivery) int { return cmp.Compare(a.wall, b.wall) })
+	all[runs/2].peakKB = peakKB
+	return all[runs/2]
 }
 
 func helpTime(b *testing.B, program string) time.Duration {

@@ -66,11 +66,10 @@ func checkDelivery(t *testing.T, d delivery) {
 		t.Errorf("Codey did not see the tests pass in one call: %q", replies)
 	}
 	checkCommit(t, d.dir)
-	run(t, d.dir, "go", "test", "./...")
 	checkHistory(t, d.dir)
 }
 
-func checkCommit(t *testing.T, dir string) {
+func checkCommit(t testing.TB, dir string) {
 	t.Helper()
 	const feature = ".blueprint/features/feature_" + workload.Slug + "/"
 	frontMatter := regexp.MustCompile(`(?s)^---\n.*?featureId: .*?\n---\n+`)
@@ -91,6 +90,7 @@ func checkCommit(t *testing.T, dir string) {
 	if evidence := run(t, dir, "git", "show", "HEAD:"+feature+"EVIDENCE.md"); !strings.Contains(evidence, "TestT1_1_") {
 		t.Errorf("the evidence does not name the tests:\n%s", evidence)
 	}
+	run(t, dir, "go", "test", "./...")
 }
 
 func checkHistory(t *testing.T, dir string) {

@@ -2,7 +2,6 @@ package mockmodel
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -67,11 +66,7 @@ func troubleIn(results []Result, read []agent.File) string {
 }
 
 func stagesOf(prompt string) []string {
-	match := regexp.MustCompile(`(?m)^Stages: ([a-z, -]+)$`).FindStringSubmatch(prompt)
-	if match == nil {
-		return nil
-	}
-	return strings.Fields(strings.ReplaceAll(match[1], ",", " "))
+	return strings.Fields(strings.ReplaceAll(find(`(?m)^Stages: ([a-z, -]+)$`, prompt), ",", " "))
 }
 
 // needs lists what a persona must have seen: the documents that it works

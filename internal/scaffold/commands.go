@@ -47,7 +47,7 @@ description: Does one task that murmur8 hands out. Use it only when murmur8's ou
 tools: Read, Write, Edit, Bash, Grep, Glob
 ---
 
-You are given the path of a task file. Read all of it, and do what it says.
+You are given the path of a task file. Read all of it in one go, with forceReadLargeFiles if your tool has that option, and do what it says.
 `
 
 func commandFiles() []managed {
