@@ -36,11 +36,16 @@ to a tree whose tests have passed. A feature that waits or fails holds back only
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.withBatches(cmd, func(ctx context.Context, p *project) error {
 				if fromBacklog {
+					named := len(args)
 					rows, err := murm.Backlog(p.Project)
 					for _, row := range rows {
-						if row.Status == blueprint.Ready && len(args) < p.Config.Murm.MaxFeatures {
+						if row.Status == blueprint.Ready {
 							args = append(args, row.Slug)
 						}
+					}
+					if limit := min(p.Config.Murm.MaxFeatures, murm.MostFeatures); len(args) > limit && named <= limit {
+						fmt.Fprintf(a.stderr, "A batch takes %d features at most, so %d stay in the backlog.\n", limit, len(args)-limit)
+						args = args[:limit]
 					}
 					if err != nil || len(args) == 0 {
 						return cmp.Or(err, errors.New("the backlog has no ready row. Add one: murmur8 backlog add <name> <description>"))
@@ -73,6 +78,11 @@ func (a *app) withBatches(cmd *cobra.Command, use func(context.Context, *project
 }
 
 func slugsOf(p *project, names []string) (slugs []string, err error) {
+	if limit := p.Config.Murm.MaxFeatures; len(names) > murm.MostFeatures {
+		return nil, fmt.Errorf("%d features are over the %d that a batch can have. Split them into several batches", len(names), murm.MostFeatures)
+	} else if len(names) > limit {
+		return nil, fmt.Errorf("%d features are over the limit of %d. To raise it: murmur8 murm-config set maxFeatures %[1]d", len(names), limit)
+	}
 	for _, name := range names {
 		feature, err := blueprint.Find(p.Repo.Root, name)
 		if err != nil {
@@ -98,8 +108,6 @@ func (a *app) startBatch(ctx context.Context, p *project, names []string, opts r
 		return err
 	case opts.Request != "":
 		return fmt.Errorf("a description is for one feature. If that is one name, put it in quotes: %q. For several, use `murmur8 backlog add`", strings.Join(names, " "))
-	case len(slugs) > p.Config.Murm.MaxFeatures:
-		return fmt.Errorf("%d features are over the limit of %d. To raise it: murmur8 murm-config set maxFeatures %[1]d", len(slugs), p.Config.Murm.MaxFeatures)
 	}
 	if state, found := p.unfinishedBatch(slugs); found && !opts.dryRun {
 		fmt.Fprintf(a.stderr, "Going on with the unfinished batch %s.\n", tui.Clean(state.Slug))
@@ -152,7 +160,7 @@ func isOpenIn(state run.State, slug string) bool {
 func (a *app) batchProblems(ctx context.Context, p *project, slugs []string, opts runOptions) (problems []string) {
 	for i, slug := range slugs {
 		if slices.ContainsFunc(p.runs, func(state run.State) bool {
-			return state.Slug == slug && state.Members == nil && !state.Over() || isOpenIn(state, slug)
+			return state.Slug == slug && state.Members == nil && state.Batch == "" && !state.Over() || isOpenIn(state, slug)
 		}) {
 			problems = append(problems, fmt.Sprintf("%s has an unfinished run. Go on with it (murmur8 resume %[1]s) or end it (murmur8 abort %[1]s).", shellWord(slug)))
 		}
@@ -187,12 +195,18 @@ func describeOutline(o murm.Outline) string {
 	if len(o.Unspecified) > 0 {
 		lines = append(lines, "Specs to be written first: "+strings.Join(o.Unspecified, ", "))
 	}
+	if len(o.Conversations) > 0 {
+		lines = append(lines, "In conversation with you: "+strings.Join(o.Conversations, ", "))
+	}
 	for _, file := range slices.Sorted(maps.Keys(o.Overlaps)) {
 		lines = append(lines, "Taking turns at "+file+": "+strings.Join(o.Overlaps[file], ", "))
 	}
 	estimate := "No run is on record yet to estimate from."
 	if o.Minutes != nil {
-		estimate = "Going by earlier runs, about " + history.Duration(int64(*o.Minutes*60_000)) + " and " + history.Money(o.Cost) + "."
+		estimate = "Going by earlier runs, about " + history.Duration(int64(*o.Minutes*60_000)) + "."
+		if o.Cost != nil {
+			estimate = strings.TrimSuffix(estimate, ".") + " and " + history.Money(o.Cost) + "."
+		}
 	}
 	lines = append(lines, fmt.Sprintf("%d at a time, onto %s. %s", o.Concurrency, o.Base, estimate))
 	for _, problem := range o.Problems {

@@ -5,9 +5,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 )
+
+// oursLabel tells the markers of Merge from any that a file means to hold.
+const oursLabel = "base branch"
 
 // Merge applies the step between from and to on another tree, and touches no
 // checkout. Files that conflict are named, and hold markers if they are text.
@@ -60,7 +62,7 @@ func (r *Repo) mergeFile(ours Entry, theirs Change) (merged Entry, isClean bool,
 			return ours, false, err
 		}
 	}
-	_, conflict := r.git(append([]string{"merge-file", "--diff3", "-L", "base branch", "-L", "before", "-L", "feature"}, files...)...)
+	_, conflict := r.git(append([]string{"merge-file", "--diff3", "-L", oursLabel, "-L", "before", "-L", "feature"}, files...)...)
 	if _, exited := errors.AsType[*exec.ExitError](conflict); conflict != nil && !exited {
 		return ours, false, conflict
 	}
@@ -73,6 +75,19 @@ func (r *Repo) mergeFile(ours Entry, theirs Change) (merged Entry, isClean bool,
 	}
 	merged.Blob, err = r.storeBlob(content)
 	return merged, conflict == nil, err
+}
+
+// Marked returns those of a tree's files that hold conflict markers from Merge.
+func (r *Repo) Marked(tree Tree, names []string) (marked []string, err error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	args := []string{"--literal-pathspecs", "grep", "-l", "-z", "-I", "--no-color", "-G", "-e", "^<<<<<<< " + oursLabel, string(tree), "--"}
+	for _, name := range names {
+		args = append(args, r.fromTop(name))
+	}
+	out, err := r.query("", args...)
+	return r.projectPaths(strings.ReplaceAll(out, string(tree)+":", "")), err
 }
 
 // Rewrite returns a tree with one file's content changed, if it has that file.
@@ -91,78 +106,4 @@ func (r *Repo) Rewrite(tree Tree, name string, change func([]byte) []byte) (Tree
 		return tree, err
 	}
 	return r.Graft(tree, []Entry{entry})
-}
-
-// OnDisk returns base with these files as they are in the working tree, ignored or not.
-func (r *Repo) OnDisk(base Tree, paths []string) (tree Tree, err error) {
-	err = r.withTree(base, func(private *Repo) error {
-		if err := private.stage(paths); err != nil {
-			return err
-		}
-		tree, err = private.writeTree()
-		return err
-	})
-	return tree, err
-}
-
-// A Carry brings a checkout along when its branch moves, and keeps the work that is in it.
-type Carry struct {
-	Blocked  []string // uncommitted work in these files conflicts with the move
-	from, to Tree
-	disk     Tree
-	entries  []Entry
-}
-
-// PlanCarry works out the move. Versions in superseded may be overwritten, and
-// files in leave are not touched on disk. Planning again after a crash is safe.
-func (r *Repo) PlanCarry(from, to Tree, superseded []Entry, leave ...string) (c Carry, err error) {
-	c = Carry{from: from, to: to}
-	changes, err := r.Changes(from, to)
-	staged, stagedErr := r.Staged(from)
-	if err := errors.Join(err, stagedErr); err != nil {
-		return c, err
-	}
-	var paths []string
-	for _, change := range changes {
-		paths = append(paths, change.Path())
-		if slices.ContainsFunc(staged, func(s Change) bool {
-			return s.Path() == change.Path() && s.New != change.New && !slices.Contains(superseded, s.New)
-		}) {
-			c.Blocked = append(c.Blocked, change.Path())
-		}
-	}
-	if c.disk, err = r.OnDisk(from, paths); err != nil {
-		return c, err
-	}
-	dirty, err := r.Changes(from, c.disk)
-	if err != nil {
-		return c, err
-	}
-	own := from
-	if dirty = slices.DeleteFunc(dirty, func(d Change) bool { return slices.Contains(superseded, d.New) || slices.Contains(leave, d.Path()) }); len(dirty) > 0 {
-		if own, err = r.Graft(from, Results(dirty)); err != nil {
-			return c, err
-		}
-	}
-	merged, conflicts, err := r.Merge(own, from, to)
-	if err != nil {
-		return c, err
-	}
-	changes, err = r.Changes(c.disk, merged)
-	c.entries = slices.DeleteFunc(Results(changes), func(e Entry) bool { return slices.Contains(leave, e.Path) || slices.Contains(conflicts, e.Path) })
-	c.Blocked = append(c.Blocked, conflicts...)
-	return c, err
-}
-
-// Apply makes the move. Any uncommitted work that it rewrites is first saved under savedRef.
-func (r *Repo) Apply(c Carry, savedRef string) error {
-	if c.disk != c.from {
-		if err := r.SetRef(savedRef, string(c.disk)); err != nil {
-			return err
-		}
-	}
-	if err := r.Restore(c.entries); err != nil {
-		return err
-	}
-	return r.MarkCommitted(c.from, c.to)
 }

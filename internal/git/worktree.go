@@ -2,18 +2,19 @@ package git
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 )
 
-// AddWorktree checks a commit out in dir, on a branch that is set to it, or
+// AddWorktree checks a commit out in dir, on a new branch, or
 // detached if branch is empty. It returns the project's place there.
 func (r *Repo) AddWorktree(dir, branch string, at Commit) (*Repo, error) {
 	// Twice forced, it replaces the record of one that a crash left half made.
 	args := []string{"worktree", "add", "--quiet", "--force", "--force", "--detach", dir, string(at)}
 	if branch != "" {
-		args = []string{"worktree", "add", "--quiet", "--force", "--force", "--no-track", "-B", branch, dir, string(at)}
+		args = []string{"worktree", "add", "--quiet", "--force", "--force", "--no-track", "-b", branch, dir, string(at)}
 	}
 	if _, err := r.git(args...); err != nil {
 		return nil, err
@@ -24,7 +25,7 @@ func (r *Repo) AddWorktree(dir, branch string, at Commit) (*Repo, error) {
 // Worktree opens the project in another worktree of this repository.
 func (r *Repo) Worktree(dir string) (*Repo, error) {
 	root := filepath.Join(dir, r.Prefix)
-	if info, err := os.Stat(filepath.Join(dir, ".git")); err != nil || info.IsDir() {
+	if info, err := os.Stat(filepath.Join(dir, ".git")); err != nil || info.IsDir() || dir == "" {
 		return nil, errors.New(dir + " is not a worktree of this repository")
 	}
 	if err := os.MkdirAll(root, 0o755); err != nil {
@@ -35,6 +36,29 @@ func (r *Repo) Worktree(dir string) (*Repo, error) {
 		return nil, errors.New(dir + " belongs to another repository")
 	}
 	return other, err
+}
+
+// ErrRebasing is returned for a branch that a rebase will move when it ends.
+var ErrRebasing = errors.New("a git rebase of the branch is under way")
+
+// CheckoutOf returns the project in whichever checkout has a branch, or nil if none has.
+func (r *Repo) CheckoutOf(ref string) (*Repo, error) {
+	common := os.DirFS(r.CommonDir)
+	own, _ := fs.Glob(common, "rebase-*/head-name") // the patterns are sound
+	linked, _ := fs.Glob(common, "worktrees/*/rebase-*/head-name")
+	for _, file := range append(own, linked...) {
+		if name, _ := fs.ReadFile(common, file); strings.TrimSpace(string(name)) == ref {
+			return nil, ErrRebasing
+		}
+	}
+	if head, err := r.Head(); err != nil || head.Ref == ref {
+		return r, err
+	}
+	dir, err := r.git("for-each-ref", "--format=%(worktreepath)", ref)
+	if _, missing := os.Stat(filepath.Join(dir, ".git")); err != nil || dir == "" || missing != nil {
+		return nil, err
+	}
+	return Open(filepath.Join(dir, r.Prefix))
 }
 
 // RemoveWorktree deletes a worktree, whatever is in it.

@@ -17,6 +17,9 @@ import (
 // Flow names a batch among the runs.
 const Flow = "murm"
 
+// MostFeatures bounds a batch, whatever its settings allow.
+const MostFeatures = 250
+
 // State is where a feature stands in its batch.
 type State string
 
@@ -64,7 +67,7 @@ type Feature struct {
 	Branch    string      `json:"branch,omitempty"`
 	IsForeign bool        `json:"foreign,omitempty"` // its branch was not made here, so it is never deleted
 	Seeds     []git.Entry `json:"seeds,omitempty"`   // uncommitted files that were copied in
-	Files     []string    `json:"files,omitempty"`   // of its plan
+	Files     []string    `json:"files,omitempty"`   // of its plan, or of its rework
 	HasTurn   bool        `json:"hasTurn,omitempty"`
 	Source    git.Commit  `json:"source,omitempty"` // its branch's tip when it landed
 	Landed    git.Commit  `json:"landed,omitempty"`

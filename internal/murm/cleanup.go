@@ -29,7 +29,7 @@ func Cleanup(p flow.Project, state run.State) (removals []Removal, err error) {
 		if !f.IsSettled() || f.Worktree == "" {
 			continue
 		}
-		saved, failure := remove(p.Repo, state.ID, f, f.Source)
+		saved, failure := remove(p.Repo, state.ID, f)
 		if err = errors.Join(err, failure); failure == nil {
 			f.Worktree, removals = "", append(removals, Removal{f.Slug, saved})
 		}
@@ -66,7 +66,7 @@ func CleanupInherited(p flow.Project) (removals []Removal, err error) {
 			continue
 		}
 		if head, _ := repo.Head(); head.Branch() == "feature/"+l.Slug {
-			saved, failure := remove(p.Repo, "original", &Feature{Slug: l.Slug, Worktree: dir, Branch: head.Ref}, "")
+			saved, failure := remove(p.Repo, "original", &Feature{Slug: l.Slug, Worktree: dir, Branch: head.Ref})
 			if err = cmp.Or(err, failure); failure == nil {
 				removals = append(removals, Removal{l.Slug, saved})
 			}

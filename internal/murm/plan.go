@@ -22,7 +22,9 @@ type Outline struct {
 	Waves       [][]string          `json:"waves"` // each needs only those before it
 	Needs       map[string][]string `json:"needs"`
 	Unspecified []string            `json:"unspecified"` // features with no spec yet
-	Overlaps    map[string][]string `json:"overlaps"`    // by file, as far as plans exist
+	// Conversations are the features that cannot begin without a person.
+	Conversations []string            `json:"conversations"`
+	Overlaps      map[string][]string `json:"overlaps"` // by file, as far as plans exist
 	// The estimates are absent until history has a successful run to go by.
 	Minutes  *float64 `json:"estimatedMinutes,omitempty"`
 	Cost     *float64 `json:"estimatedCost,omitempty"`
@@ -57,7 +59,7 @@ func Plan(p flow.Project, slugs []string, opts flow.Options, concurrency int, in
 	if b.InPlace = inPlace; inPlace {
 		b.Concurrency = 1
 	}
-	outline := Outline{Base: strings.TrimPrefix(b.Base, "refs/heads/"), Concurrency: b.Concurrency, Needs: map[string][]string{}, Overlaps: map[string][]string{}, Unspecified: []string{}, Problems: []string{}}
+	outline := Outline{Base: strings.TrimPrefix(b.Base, "refs/heads/"), Concurrency: b.Concurrency, Needs: map[string][]string{}, Overlaps: map[string][]string{}, Unspecified: []string{}, Conversations: []string{}, Problems: []string{}}
 	_, hasSystemSpec := read(p, blueprint.SystemSpec)
 	for _, slug := range slugs {
 		f, feature := &Feature{Slug: slug, State: Queued, Phase: building}, blueprint.Feature{Slug: slug}
@@ -69,6 +71,10 @@ func Plan(p flow.Project, slugs []string, opts flow.Options, concurrency int, in
 		}
 		if !hasSpec {
 			f.Request, outline.Unspecified = description, append(outline.Unspecified, slug)
+		}
+		opts.Request = f.Request
+		if system, own := opts.Converses(hasSystemSpec, hasSpec); system || own {
+			outline.Conversations = append(outline.Conversations, slug)
 		}
 		if !inPlace && (!hasSystemSpec || opts.Interactive || !hasSpec && f.Request == "") {
 			f.Phase, hasSystemSpec = specifying, true
@@ -120,11 +126,14 @@ func PlanLanding(p flow.Project, slugs []string, opts flow.Options) (*Batch, err
 		return nil, err
 	}
 	for _, slug := range slugs {
-		f := &Feature{Slug: slug, State: Failed, Reason: "there is no branch feature/" + slug + ", here or on origin", Phase: reworking, IsForeign: true}
+		f := &Feature{Slug: slug, State: Merging, Phase: reworking, IsForeign: true}
 		for _, ref := range []string{"refs/remotes/origin/feature/" + slug, "refs/heads/feature/" + slug} {
 			if tip, err := p.Repo.Tip(ref); err == nil && tip.Commit != "" {
-				f.State, f.Reason, f.Branch = Merging, "", ref
+				f.Branch = ref
 			}
+		}
+		if f.Branch == "" {
+			return nil, fmt.Errorf("there is no branch feature/%s, here or on origin. Fetch it first: git fetch origin", slug)
 		}
 		b.Features = append(b.Features, f)
 	}

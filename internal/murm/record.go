@@ -68,6 +68,10 @@ func queueFile(p flow.Project) string {
 
 // publish rewrites the queue file and the lock file. They are only views, so a failure stops nothing.
 func (s *scheduler) publish() {
+	if s.isPublished {
+		return
+	}
+	s.isPublished = true
 	features := make([]Listed, len(s.Features))
 	for i, f := range s.Features {
 		features[i] = s.listed(f)
@@ -141,4 +145,40 @@ func (s *scheduler) entry() history.Entry {
 		e.Features = append(e.Features, history.Member{Slug: f.Slug, Status: s.listed(f).Status, StartedAt: history.Time{Time: f.StartedAt}, CompletedAt: history.Time{Time: f.CompletedAt}})
 	}
 	return e
+}
+
+// set moves a feature to a state, and stores the batch. The caller holds the lock.
+func (s *scheduler) set(f *Feature, state State, reason string) {
+	s.mark(f, state, reason)
+	s.save()
+}
+
+// mark is set without the storing.
+func (s *scheduler) mark(f *Feature, state State, reason string) {
+	f.State, f.Reason, f.CompletedAt = state, reason, time.Time{}
+	switch state {
+	case Running:
+		if f.TimedOut = false; f.StartedAt.IsZero() {
+			f.StartedAt = time.Now()
+		}
+	case Merging:
+		s.readyAt[f.Slug] = time.Now()
+	case Merged, Failed, Conflicted, Aborted:
+		f.CompletedAt = time.Now()
+	}
+	s.Watcher.Mark(f.Slug, string(state), firstLine(reason))
+}
+
+// save stops the batch if its state cannot be stored, as on a full disk. The caller holds the lock.
+func (s *scheduler) save() {
+	if err := s.Save(s.run.State); err != nil {
+		s.stop(err)
+	}
+	s.isPublished = false
+}
+
+func (s *scheduler) note(f *Feature, state run.State) {
+	if s.states[f.Slug] = state; state.Cost != nil {
+		s.costs[state.ID] = *state.Cost
+	}
 }

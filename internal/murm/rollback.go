@@ -1,6 +1,7 @@
 package murm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"murmur8/internal/flow"
 	"murmur8/internal/git"
 	"murmur8/internal/proof"
+	"murmur8/internal/run"
 	"murmur8/internal/testrun"
 	"murmur8/internal/workspace"
 )
@@ -103,6 +105,15 @@ func breaks(ctx context.Context, p flow.Project, from, to git.Tree, reverted []s
 // Apply makes the reverting commits, and brings the checkout along.
 func (r Rollback) Apply(p flow.Project) (top git.Commit, err error) {
 	repo, last := p.Repo, r.drafts[len(r.drafts)-1]
+	unlock, err := run.NewStore(repo).LockCheckout()
+	if err != nil {
+		return "", err
+	}
+	defer unlock() //nolint:errcheck // the kernel drops it with the process at the latest
+	// The tests and the plan have taken a while.
+	if head, err := repo.Head(); err != nil || head != r.base {
+		return "", cmp.Or(err, errors.New("the branch has moved meanwhile. Nothing was changed, so try again"))
+	}
 	carry, err := repo.PlanCarry(r.base.Tree, last.Tree, nil)
 	if err := errors.Join(err, repo.CheckReady()); err != nil {
 		return "", err
@@ -116,8 +127,8 @@ func (r Rollback) Apply(p flow.Project) (top git.Commit, err error) {
 			return "", err
 		}
 	}
-	if err := repo.MoveBranch(r.base, top, "murmur8: rollback"); err != nil {
+	if err := repo.Apply(carry, savedRef(string(top), "before-rollback")); err != nil {
 		return "", err
 	}
-	return top, repo.Apply(carry, savedRef(string(top), "before-rollback"))
+	return top, repo.MoveBranch(r.base, top, "murmur8: rollback")
 }

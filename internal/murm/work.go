@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"murmur8/internal/blueprint"
@@ -99,9 +98,12 @@ func (s *scheduler) execute(ctx context.Context, f *Feature, aborts bool) (state
 	}
 	project := s.project
 	if project.Batch = s; !s.InPlace && f.Phase != specifying {
-		if project.Repo, err = s.checkoutFor(ctx, f); err != nil {
-			return state, err
-		}
+		project.Repo, err = s.checkoutFor(ctx, f)
+	} else if s.InPlace && f.RunID == "" {
+		err = s.checkOnBase()
+	}
+	if err != nil {
+		return state, err
 	}
 	r, err := s.open(run.NewStore(project.Repo), f, state)
 	if err != nil {
@@ -118,6 +120,14 @@ func (s *scheduler) execute(ctx context.Context, f *Feature, aborts bool) (state
 	err = flow.Execute(ctx, project, r)
 	s.locked(func() { s.note(f, r.State) })
 	return r.State, err
+}
+
+func (s *scheduler) checkOnBase() error {
+	head, err := s.project.Repo.Head()
+	if err == nil && head.Ref != s.Base {
+		err = fmt.Errorf("the batch began on %s, but %s is checked out. Switch back, then resume", git.Head{Ref: s.Base}.Branch(), head.Branch())
+	}
+	return err
 }
 
 func (s *scheduler) open(store *run.Store, f *Feature, state run.State) (r *run.Run, err error) {
@@ -164,37 +174,6 @@ func (s *scheduler) adoptRework(f *Feature, state run.State) error {
 		s.locked(func() { f.Branch = savedRef(state.ID, "reworked") })
 	}
 	return s.project.Repo.SetRef(f.Branch, state.CommitHash)
-}
-
-// abort ends a feature's run, if it has one. Its worktree and branch stay until a cleanup.
-func (s *scheduler) abort(f *Feature) {
-	var err error
-	if f.RunID != "" {
-		_, err = s.execute(s.ctx, f, true)
-	}
-	s.locked(func() {
-		reason := ""
-		if err != nil {
-			reason = "Its run could not be ended cleanly: " + err.Error()
-		}
-		s.set(f, Aborted, reason)
-	})
-}
-
-// RequestAbort asks whichever process has the batch, now or next, to abort one feature.
-func RequestAbort(batch run.State, slug string) error {
-	if err := os.MkdirAll(batch.Path("abort"), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(batch.Path("abort", slug), nil, 0o600)
-}
-
-func abortRequests(batch run.State) (slugs []string) {
-	entries, _ := os.ReadDir(batch.Path("abort")) // there are usually none
-	for _, entry := range entries {
-		slugs = append(slugs, entry.Name())
-	}
-	return slugs
 }
 
 func firstLine(text string) string {
