@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"murmur8/internal/agent"
+	"murmur8/internal/ci"
 	"murmur8/internal/config"
 	"murmur8/internal/git"
 	"murmur8/internal/scaffold"
@@ -20,7 +21,8 @@ import (
 )
 
 func (a *app) initCommand() *cobra.Command {
-	return &cobra.Command{
+	var service string
+	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Set up murmur8 in the current folder",
 		Long: `Make the current folder a murmur8 project, even inside a larger repository.
@@ -28,7 +30,7 @@ func (a *app) initCommand() *cobra.Command {
 It writes the templates and personas to .blueprint/, makes .business_context/,
 detects the stack, and adds a few lines to .env and .gitignore. It only adds
 what is missing, so it is safe to repeat.`,
-		Example:           "  murmur8 init\n  cd services/billing && murmur8 init",
+		Example:           "  murmur8 init\n  cd services/billing && murmur8 init\n  murmur8 init --ci github",
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(*cobra.Command, []string) error {
@@ -36,9 +38,36 @@ what is missing, so it is safe to repeat.`,
 			if err != nil {
 				return err
 			}
-			return a.initProject(root)
+			if service == "" {
+				return a.initProject(root)
+			}
+			repo, err := git.Open(root)
+			if err != nil {
+				return err
+			}
+			if err := a.initProject(root); err != nil {
+				return err
+			}
+			return a.initWorkflows(repo)
 		},
 	}
+	choiceFlag(cmd, &service, "ci", "also write workflows that verify pull requests and build batches, for a `SERVICE`", []string{"github"})
+	return cmd
+}
+
+func (a *app) initWorkflows(repo *git.Repo) error {
+	changes, err := ci.InstallGitHub(repo)
+	fmt.Fprintln(a.stdout, "\nGitHub Actions, in", tui.Clean(repo.Top))
+	a.printChanges(changes, scaffold.Created)
+	a.printChanges(changes, scaffold.Kept)
+	if err == nil {
+		fmt.Fprint(a.stdout, `Before they can run:
+  Set the repository variables MURMUR8_SOURCE (a git URL of murmur8's source) and MURMUR8_COMMIT. No binary is published.
+  Add what your tests need to .github/murmur8-setup.sh.
+  For batches, set the secret ANTHROPIC_API_KEY, or name another agent in that file.
+`)
+	}
+	return err
 }
 
 func (a *app) initProject(root string) error {
