@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,36 +20,76 @@ import (
 )
 
 func (a *app) demoCommand() *cobra.Command {
-	var refines bool
+	var refines, flocks bool
 	cmd := &cobra.Command{
 		Use: "demo [folder]", Short: "Watch one feature being built and proven, with no login",
 		Long: `Builds late fees for a small library program, in a new folder. The engine, git and the tests are
 real. The agents' replies are replayed from a recording, so no model is called. It needs Go.`,
-		Example: "  murmur8 demo\n  murmur8 demo ~/murmur8-demo --refine",
+		Example: "  murmur8 demo\n  murmur8 demo ~/murmur8-demo --refine\n  murmur8 demo --murm",
 		Args:    needsArgs(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := interruptible(cmd)
 			defer stop()
-			return a.demo(ctx, strings.Join(args, ""), refines)
+			p, err := a.openDemo(ctx, strings.Join(args, ""), flocks)
+			if err != nil {
+				return err
+			} else if flocks {
+				return a.demoBatch(ctx, p)
+			}
+			return a.demo(ctx, p, refines)
 		},
 	}
 	cmd.Flags().BoolVar(&refines, "refine", false, "go on to refine the feature, which asks for your approval twice")
+	cmd.Flags().BoolVar(&flocks, "murm", false, "build three features at once, and land them through the merge queue")
+	cmd.MarkFlagsMutuallyExclusive("refine", "murm")
 	return cmd
 }
 
-func (a *app) demo(ctx context.Context, dir string, refines bool) error {
+// demoPace slows each reply down, so that a person can follow the board.
+const demoPace = time.Second
+
+func (a *app) openDemo(ctx context.Context, dir string, isPaced bool) (*project, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if dir, err = demo.Create(ctx, dir, shellWord(self)+" demo-replay"); err != nil {
-		return err
+	replay := shellWord(self) + " demo-replay"
+	if isPaced && tui.IsTerminal(a.stderr) {
+		replay += " --paced"
+	}
+	if dir, err = demo.Create(ctx, dir, replay); err != nil {
+		return nil, err
 	}
 	fmt.Fprintf(a.stderr, "Demo in %s\nThe agents' replies are REPLAYED from a recording; no model is called.\nThe engine, git and the tests are real.\n\n", tui.Clean(dir))
-	p, err := a.openProject(dir)
-	if err != nil {
+	return a.openProject(dir)
+}
+
+func (a *app) demoBatch(ctx context.Context, p *project) error {
+	if err := a.loadConfig(p); err != nil {
 		return err
 	}
+	for _, slug := range demo.Slugs() {
+		if err := addToBacklog(p.Repo.Root, blueprint.BacklogRow{Status: blueprint.Ready, Priority: "P2", Effort: "S", Slug: slug, Description: demo.Request(slug)}); err != nil {
+			return err
+		}
+	}
+	if err := a.startBatch(ctx, p, demo.Slugs(), runOptions{Options: flow.Options{Yes: true}}); err != nil {
+		return err
+	}
+	fmt.Fprint(a.stdout, tui.Clean(fmt.Sprintf(`
+Each feature was REPLAYED in a worktree of its own. main moved only once their tests had passed together.
+
+Where to look:
+  cd %s
+  git log --stat
+  murmur8 murm status --detailed
+  murmur8 rollback renewals
+`, shellWord(p.Repo.Root))))
+	return nil
+}
+
+func (a *app) demo(ctx context.Context, p *project, refines bool) error {
+	dir := p.Repo.Root
 	if err := a.implement(ctx, p, workload.Slug, runOptions{Options: flow.Options{Request: workload.Request(), Yes: true}}); err != nil {
 		return err
 	}
@@ -80,21 +122,25 @@ For a feature of your own, with a real agent, run `+"`murmur8 init`"+` in your p
 
 // replayCommand is the agent that the demo runs.
 func (a *app) replayCommand() *cobra.Command {
-	return &cobra.Command{
+	var isPaced bool
+	cmd := &cobra.Command{
 		Use: "demo-replay", Hidden: true, Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			if os.Getenv("MURMUR8_SLUG") != workload.Slug {
-				return errors.New("the demo's agent only replays " + workload.Slug + ". For a real one: murmur8 agent-config reset")
+			slug, stage := os.Getenv("MURMUR8_SLUG"), os.Getenv("MURMUR8_STAGE")
+			if !slices.Contains(demo.Slugs(), slug) {
+				return errors.New("the demo's agent only replays " + strings.Join(demo.Slugs(), ", ") + ". For a real one: murmur8 agent-config reset")
 			}
-			stage := os.Getenv("MURMUR8_STAGE")
-			reply := workload.Reply(strings.Split(stage, ","))
+			if isPaced {
+				time.Sleep(demoPace)
+			}
+			reply := demo.Reply(slug, strings.Split(stage, ","))
 			if os.Getenv("MURMUR8_FLOW") == flow.Refine {
 				read := func(path string) string {
 					data, _ := os.ReadFile(path)
 					return string(data)
 				}
 				refinement, found := workload.Pending(stage, read)
-				if !found {
+				if !found || slug != workload.Slug {
 					return errors.New("the demo has no further refinement recorded")
 				}
 				reply = refinement.Reply(stage, read)
@@ -103,4 +149,6 @@ func (a *app) replayCommand() *cobra.Command {
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&isPaced, "paced", false, "wait before replying")
+	return cmd
 }

@@ -46,7 +46,7 @@ func Create(ctx context.Context, dir, replayCommand string) (_ string, err error
 	for _, args := range [][]string{
 		{"init", "--quiet", "--initial-branch=main"},
 		{"config", "user.name", "murmur8 demo"}, {"config", "user.email", "demo@noreply.invalid"},
-		{"config", "commit.gpgSign", "false"}, {"config", "core.hooksPath", ".git/hooks"},
+		{"config", "commit.gpgSign", "false"}, {"config", "core.hooksPath", filepath.Join(dir, ".git", "hooks")},
 		{"add", "--all"}, {"commit", "--quiet", "--message", "Start the library program"},
 	} {
 		if out, err := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...).CombinedOutput(); err != nil {

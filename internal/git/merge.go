@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"os/exec"
@@ -92,18 +93,35 @@ func (r *Repo) Marked(tree Tree, names []string) (marked []string, err error) {
 
 // Rewrite returns a tree with one file's content changed, if it has that file.
 func (r *Repo) Rewrite(tree Tree, name string, change func([]byte) []byte) (Tree, error) {
-	line, err := r.git("ls-tree", string(tree), "--", r.fromTop(name))
-	if err != nil || !strings.HasPrefix(line, "100") {
+	entry, err := r.regularFile(tree, name)
+	content, contentErr := r.Content(entry)
+	if err := errors.Join(err, contentErr); err != nil || !entry.Exists() {
 		return tree, err
 	}
-	fields := strings.Fields(line)
-	entry := Entry{name, fields[0], fields[2]}
-	content, err := r.Content(entry)
-	if err == nil {
-		entry.Blob, err = r.storeBlob(change(content))
+	changed := change(bytes.Clone(content))
+	if bytes.Equal(changed, content) {
+		return tree, nil
 	}
-	if err != nil || entry.Blob == fields[2] {
+	if entry.Blob, err = r.storeBlob(changed); err != nil {
 		return tree, err
 	}
 	return r.Graft(tree, []Entry{entry})
+}
+
+// ContentIn returns a file as a tree has it; nil if it is absent.
+func (r *Repo) ContentIn(tree Tree, name string) ([]byte, error) {
+	entry, err := r.regularFile(tree, name)
+	if err != nil {
+		return nil, err
+	}
+	return r.Content(entry)
+}
+
+func (r *Repo) regularFile(tree Tree, name string) (Entry, error) {
+	line, err := r.git("ls-tree", string(tree), "--", r.fromTop(name))
+	if err != nil || !strings.HasPrefix(line, "100") {
+		return Entry{Path: name}, err
+	}
+	fields := strings.Fields(line)
+	return Entry{name, fields[0], fields[2]}, nil
 }

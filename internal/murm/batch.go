@@ -79,7 +79,8 @@ func (f *Feature) IsSettled() bool { return f.State == Merged || f.State == Abor
 // A Batch is the whole state of a murmuration. It is stored after every change.
 type Batch struct {
 	Version     int          `json:"version"`
-	Base        string       `json:"base"` // the ref that features land on
+	Base        string       `json:"base"`  // the ref that features land on
+	Start       git.Tree     `json:"start"` // its tree when the batch began
 	Concurrency int          `json:"concurrency"`
 	InPlace     bool         `json:"inPlace,omitempty"` // one at a time, with no worktrees
 	Options     flow.Options `json:"options"`

@@ -107,7 +107,7 @@ func newBatch(p flow.Project, opts flow.Options, concurrency int) (*Batch, error
 	case head.Ref == "HEAD":
 		return nil, errors.New("HEAD is detached, so there is no branch to land on. Switch to one first")
 	}
-	return &Batch{Version: run.Version, Base: head.Ref, Options: opts, Concurrency: cmp.Or(concurrency, p.Config.Murm.MaxConcurrency)}, nil
+	return &Batch{Version: run.Version, Base: head.Ref, Start: head.Tree, Options: opts, Concurrency: cmp.Or(concurrency, p.Config.Murm.MaxConcurrency)}, nil
 }
 
 func needs(slug string, slugs []string, texts ...string) (needed []string) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"murmur8/internal/blueprint"
 	"murmur8/internal/flow"
 	"murmur8/internal/git"
 	"murmur8/internal/proc"
@@ -94,7 +95,11 @@ func (s *scheduler) install(ctx context.Context, repo *git.Repo, installed insta
 		}
 		from, isKnown := installed[i.lockFile]
 		if !isKnown && i.isMovable {
-			from, _ = read(s.project, i.lockFile) // its folder has been copied
+			// Its folder has been copied from the main checkout, where no landing installs anything.
+			content, err := repo.ContentIn(s.Start, i.lockFile)
+			if from = blueprint.Text(content); err != nil {
+				return err
+			}
 		}
 		if from != lock {
 			commands, installed[i.lockFile] = append(commands, i.command), lock

@@ -1,0 +1,91 @@
+package bench
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"text/tabwriter"
+	"time"
+
+	"murmur8/internal/testenv"
+)
+
+var nap = flag.Duration("nap", 5*time.Second, "how long each agent call sleeps in BenchmarkMurm/sleeping")
+
+const (
+	concurrency     = 4
+	callsPerFeature = 5
+)
+
+// A flight is one finished `murmur8 murm`.
+type flight struct {
+	wall, cpu               time.Duration // cpu includes git, the agent and the tests
+	gits, suiteRuns, peakKB int
+}
+
+// BenchmarkMurm builds independent features whose agent and tests are shell scripts, so that what remains is the engine.
+func BenchmarkMurm(b *testing.B) {
+	program := build(b)
+	b.Run("sleeping", func(b *testing.B) {
+		const features = 12
+		f, ideal := fly(b, program, features, *nap), features/concurrency*callsPerFeature**nap
+		fmt.Printf("\n%d features took %.1f s, which is %.1f%% over the ideal %.0f s. Peak memory %.1f MB, %d suite runs at merge.\n",
+			features, f.wall.Seconds(), 100*(f.wall.Seconds()/ideal.Seconds()-1), ideal.Seconds(), float64(f.peakKB)/1024, f.suiteRuns)
+	})
+	b.Run("instant", func(b *testing.B) {
+		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "\nfeatures\twall ms each\tCPU ms each\tgit processes each\tpeak MB\tsuite runs at merge")
+		for _, n := range []int{10, 100} {
+			f := fly(b, program, n, 0)
+			fmt.Fprintf(table, "%d\t%d\t%d\t%d\t%.1f\t%d\n", n, f.wall.Milliseconds()/int64(n), f.cpu.Milliseconds()/int64(n), f.gits/n, float64(f.peakKB)/1024, f.suiteRuns)
+		}
+		if err := table.Flush(); err != nil {
+			b.Fatal(err)
+		}
+	})
+}
+
+func fly(b *testing.B, program string, features int, nap time.Duration) (f flight) {
+	b.Helper()
+	work := b.TempDir()
+	b.Setenv("WORK", work)
+	b.Setenv("HOME", work)
+	b.Setenv("PATH", filepath.Dir(program)+":"+os.Getenv("PATH"))
+	slugs := make([]string, features)
+	for i := range slugs {
+		slugs[i] = fmt.Sprint("f", i)
+	}
+	run(b, work, "sh", "-ec", fmt.Sprintf(`git config --file .gitconfig user.name Bench; git config --file .gitconfig user.email bench@example.com
+		sh "$0" tally %s; [ %g = 0 ] || echo 'sleep %[2]g' >agent.sh
+		cd tally; murmur8 murm-config set maxFeatures %d`, strings.Join(slugs, " "), nap.Seconds(), features), filepath.Join(testenv.Root(), "e2e", "testdata", "tally", "setup.sh"))
+
+	var output bytes.Buffer
+	cmd, trace := exec.Command(program, "murm", "--backlog", "--yes", fmt.Sprint("--max-concurrency=", concurrency)), filepath.Join(work, "trace")
+	cmd.Dir, cmd.Env, cmd.Stderr = filepath.Join(work, "tally"), append(os.Environ(), "GIT_TRACE="+trace), &output
+	start := time.Now()
+	if err := cmd.Start(); err != nil {
+		b.Fatal(err)
+	}
+	peak := make(chan int, 1)
+	go func() { peak <- peakMemory(cmd.Process.Pid) }()
+	if err := cmd.Wait(); err != nil {
+		b.Fatalf("murm: %v\n%s", err, &output)
+	}
+	f.wall, f.cpu, f.peakKB = time.Since(start), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), <-peak
+
+	if calls := strings.Count(run(b, work, "cat", "stages"), "\n"); calls != features*callsPerFeature {
+		b.Fatalf("the agent was called %d times, so the ideal time is wrong", calls)
+	}
+	var batch struct{ SuiteRuns int }
+	if err := json.Unmarshal([]byte(run(b, cmd.Dir, "sh", "-c", "cat .git/murmur8/runs/*/batch.json")), &batch); err != nil {
+		b.Fatal(err)
+	}
+	f.gits, f.suiteRuns = strings.Count(run(b, work, "cat", trace), "trace: built-in:"), batch.SuiteRuns
+	return f
+}
