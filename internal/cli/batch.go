@@ -17,15 +17,19 @@ import (
 	"murmur8/internal/tui"
 )
 
-func (a *app) launch(ctx context.Context, p *project, batch *murm.Batch, asJSON bool) error {
+func (a *app) launch(ctx context.Context, p *project, batch *murm.Batch, opts batchOptions) error {
+	_ = p.store.Prune() // the next single run says why, if this fails
 	r, err := p.store.CreateBatch(murm.Flow, batch.Slugs(), batch.Options)
 	if err != nil {
 		return err
 	}
-	if err := batch.Save(r.State); err != nil {
+	if opts.opensPullRequest {
+		err = batch.BranchOff(p.Project, r.ID)
+	}
+	if err := cmp.Or(err, batch.Save(r.State)); err != nil {
 		return errors.Join(err, r.Close())
 	}
-	return a.reportBatchRun(p, r, a.fly(ctx, p, r, murm.Orders{}), asJSON)
+	return a.reportBatchRun(p, r, a.fly(ctx, p, r, murm.Orders{}), opts.asJSON)
 }
 
 // verboseView also shows each feature's notes, which otherwise stay in its log.
@@ -63,6 +67,9 @@ func (a *app) fly(ctx context.Context, p *project, r *run.Run, orders murm.Order
 func (a *app) reportBatchRun(p *project, r *run.Run, failure error, asJSON bool) error {
 	if failure != nil {
 		return failure
+	}
+	if r.Over() { // not pruning, which would take a large batch for the oldest of its own runs
+		return a.report(p, r.State, asJSON)
 	}
 	return a.conclude(p, r.State, asJSON)
 }
@@ -190,6 +197,9 @@ func describeBatch(out io.Writer, state run.State, members []member) {
 	}
 	if state.Reason != "" && !strings.HasPrefix(state.Reason, "Completed: ") {
 		fmt.Fprintln(out, "\n"+tui.Clean(state.Reason))
+	}
+	if batch, err := murm.Load(state); err == nil && batch.PullRequest != nil && (batch.PullRequest.URL != "" || !state.Over()) {
+		fmt.Fprintln(out, tui.Clean("Pull request from "+git.Head{Ref: batch.Base}.Branch()+": "+cmp.Or(batch.PullRequest.URL, "to be opened once each feature has landed or been aborted")))
 	}
 	if !state.Over() && state.Status != run.Running {
 		fmt.Fprintf(out, "Nothing is lost. Go on with the batch: murmur8 resume %s\n", cmp.Or(next, shellWord(state.Slug)))

@@ -15,14 +15,20 @@ import (
 	"murmur8/internal/blueprint"
 	"murmur8/internal/config"
 	"murmur8/internal/flow"
+	"murmur8/internal/github"
 	"murmur8/internal/history"
 	"murmur8/internal/murm"
 	"murmur8/internal/run"
 	"murmur8/internal/tui"
 )
 
+type batchOptions struct {
+	runOptions
+	opensPullRequest bool
+}
+
 func (a *app) murmCommand() *cobra.Command {
-	var opts runOptions
+	var opts batchOptions
 	var fromBacklog bool
 	cmd := &cobra.Command{
 		Use: "murm <slug>...", Aliases: []string{"parallel", "murmuration"},
@@ -51,14 +57,14 @@ to a tree whose tests have passed. A feature that waits or fails holds back only
 						return cmp.Or(err, errors.New("the backlog has no ready row. Add one: murmur8 backlog add <name> <description>"))
 					}
 				}
-				return a.startBatch(ctx, p, args, opts)
+				return a.beginBatch(ctx, p, args, opts)
 			})
 		},
 	}
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.BoolVar(&fromBacklog, "backlog", false, "take the backlog's ready rows, most urgent first")
-	a.buildFlags(cmd, &opts)
+	a.buildFlags(cmd, &opts.runOptions)
 	f.BoolVar(&opts.NoValidate, "skip-preflight", false, "the same as --no-validate")
 	f.BoolVar(&opts.force, "force", false, "start although the lock file of the npm original names a live process")
 	f.BoolVar(&opts.verbose, "verbose", false, "print every feature's notes too")
@@ -99,17 +105,26 @@ func slugsOf(p *project, names []string) (slugs []string, err error) {
 }
 
 func (a *app) startBatch(ctx context.Context, p *project, names []string, opts runOptions) error {
-	if a.enterHost(&opts) {
+	return a.beginBatch(ctx, p, names, batchOptions{runOptions: opts})
+}
+
+func (a *app) beginBatch(ctx context.Context, p *project, names []string, opts batchOptions) error {
+	if a.enterHost(&opts.runOptions) {
 		return a.detach(ctx, p, opts.asJSON)
 	}
 	slugs, err := slugsOf(p, names)
 	switch {
 	case err != nil:
 		return err
+	case opts.opensPullRequest && (opts.sequential || opts.NoCommit):
+		return errors.New("--pr needs commits on a branch of their own, so it goes with neither --no-commit nor --sequential. For one at a time, use --max-concurrency 1")
 	case opts.Request != "":
 		return fmt.Errorf("a description is for one feature. If that is one name, put it in quotes: %q. For several, use `murmur8 backlog add`", strings.Join(names, " "))
 	}
-	if state, found := p.unfinishedBatch(slugs); found && !opts.dryRun {
+	if state, batch := p.unfinishedBatch(slugs); batch != nil && !opts.dryRun {
+		if opts.opensPullRequest && batch.PullRequest == nil {
+			return fmt.Errorf("the unfinished batch %s began without --pr. Go on with it (murmur8 resume %s) or end it (murmur8 murm abort)", state.Slug, shellWord(slugs[0]))
+		}
 		fmt.Fprintf(a.stderr, "Going on with the unfinished batch %s.\n", tui.Clean(state.Slug))
 		return a.resume(ctx, p, state, resumption{limits: opts.Limits, asJSON: opts.asJSON})
 	}
@@ -117,7 +132,13 @@ func (a *app) startBatch(ctx context.Context, p *project, names []string, opts r
 	if err != nil {
 		return err
 	}
-	outline.Problems = append(outline.Problems, a.batchProblems(ctx, p, slugs, opts)...)
+	outline.Problems = append(outline.Problems, a.batchProblems(ctx, p, slugs, opts.runOptions)...)
+	if opts.opensPullRequest {
+		if err := github.Check(ctx, p.Repo.Root); err != nil {
+			outline.Problems = append(outline.Problems, err.Error())
+		}
+		outline.PullRequest = true
+	}
 	if opts.dryRun && opts.asJSON {
 		return a.writeJSON(outline)
 	} else if opts.dryRun {
@@ -135,18 +156,22 @@ func (a *app) startBatch(ctx context.Context, p *project, names []string, opts r
 	}
 	fmt.Fprint(a.stderr, tui.Clean(describeOutline(outline)))
 	a.verbose = opts.verbose
-	return a.launch(ctx, p, batch, opts.asJSON)
+	return a.launch(ctx, p, batch, opts)
 }
 
 // unfinishedBatch finds the batch that has all of these features, and has not finished with one of them.
-func (p *project) unfinishedBatch(slugs []string) (run.State, bool) {
+func (p *project) unfinishedBatch(slugs []string) (run.State, *murm.Batch) {
 	for _, state := range p.runs {
-		if !state.Over() && !slices.ContainsFunc(slugs, func(slug string) bool { return !slices.Contains(state.Members, slug) }) &&
-			slices.ContainsFunc(slugs, func(slug string) bool { return isOpenIn(state, slug) }) {
-			return state, true
+		if state.Over() || slices.ContainsFunc(slugs, func(slug string) bool { return !slices.Contains(state.Members, slug) }) {
+			continue
+		}
+		// A process can also end after its last feature has landed.
+		if batch, err := murm.Load(state); err == nil && (len(slugs) == len(state.Members) && batch.Count(murm.Merged) > 0 ||
+			slices.ContainsFunc(slugs, func(slug string) bool { return !batch.Feature(slug).IsSettled() })) {
+			return state, batch
 		}
 	}
-	return run.State{}, false
+	return run.State{}, nil
 }
 
 func isOpenIn(state run.State, slug string) bool {
@@ -207,6 +232,9 @@ func describeOutline(o murm.Outline) string {
 		if o.Cost != nil {
 			estimate = strings.TrimSuffix(estimate, ".") + " and " + history.Money(o.Cost) + "."
 		}
+	}
+	if o.PullRequest {
+		o.Base = "a new branch, for a pull request into " + o.Base
 	}
 	lines = append(lines, fmt.Sprintf("%d at a time, onto %s. %s", o.Concurrency, o.Base, estimate))
 	for _, problem := range o.Problems {

@@ -86,6 +86,7 @@ type Batch struct {
 	Options     flow.Options `json:"options"`
 	Features    []*Feature   `json:"features"`
 	Landing     *landing     `json:"landing,omitempty"`
+	PullRequest *PullRequest `json:"pullRequest,omitempty"`
 	SuiteRuns   int          `json:"suiteRuns"` // by the merge queue
 }
 

@@ -18,6 +18,7 @@ import (
 // An Outline is what a batch would do.
 type Outline struct {
 	Base        string              `json:"base"`
+	PullRequest bool                `json:"pullRequest,omitempty"` // into the base, which then stays as it is
 	Concurrency int                 `json:"concurrency"`
 	Waves       [][]string          `json:"waves"` // each needs only those before it
 	Needs       map[string][]string `json:"needs"`

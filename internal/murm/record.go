@@ -111,6 +111,8 @@ func (s *scheduler) record(outcome error) error {
 		r.Status, r.Reason = run.Failed, outcome.Error()
 	case s.Count(Aborted) == len(s.Features) || r.Aborting:
 		r.Status = run.Aborted
+	case s.OwesPullRequest():
+		r.Status = run.Waiting
 	case s.Count(Merged, Aborted) == len(s.Features):
 		r.Status = run.Succeeded
 	case s.Count(Waiting, Running, Merging) > 0 || s.pause != "" || s.OnlyAbort && s.Count(Failed, Conflicted) == 0:

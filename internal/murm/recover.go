@@ -11,9 +11,13 @@ import (
 
 func (s *scheduler) confirm() (err error) {
 	var answer run.Answer
+	var then string
+	if s.PullRequest != nil {
+		then = ", then push that branch and open a pull request"
+	}
 	if !s.Features[0].IsForeign {
 		answer, err = s.run.Ask(s.ctx, run.Question{Kind: "batch", Choices: []string{"start", "abort"}, Routine: true, Text: fmt.Sprintf(
-			"Build %s, %d at a time, and land each on %s once its tests pass?", joinSlugs(s.Features), s.Concurrency, git.Head{Ref: s.Base}.Branch())}, s.Options.Yes)
+			"Build %s, %d at a time, and land each on %s once its tests pass%s?", joinSlugs(s.Features), s.Concurrency, git.Head{Ref: s.Base}.Branch(), then)}, s.Options.Yes)
 	}
 	if err == nil && (answer.Text == "abort" || s.run.Aborting) {
 		for _, f := range s.Features {

@@ -82,6 +82,9 @@ func Execute(ctx context.Context, project flow.Project, r *run.Run, orders Order
 		s.loop()
 		err = context.Cause(s.ctx)
 	}
+	if err == nil && s.OwesPullRequest() && !s.OnlyAbort {
+		err = s.openPullRequest()
+	}
 	return s.record(err)
 }
 
