@@ -66,6 +66,7 @@ func checkDelivery(t *testing.T, d delivery) {
 		t.Errorf("Codey did not see the tests pass in one call: %q", replies)
 	}
 	checkCommit(t, d.dir)
+	run(t, d.dir, "go", "test", "./...")
 	checkHistory(t, d.dir)
 }
 
@@ -90,7 +91,6 @@ func checkCommit(t testing.TB, dir string) {
 	if evidence := run(t, dir, "git", "show", "HEAD:"+feature+"EVIDENCE.md"); !strings.Contains(evidence, "TestT1_1_") {
 		t.Errorf("the evidence does not name the tests:\n%s", evidence)
 	}
-	run(t, dir, "go", "test", "./...")
 }
 
 func checkHistory(t *testing.T, dir string) {
