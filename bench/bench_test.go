@@ -78,6 +78,9 @@ func BenchmarkSlashCommand(b *testing.B) {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, columns+"\ttarget s\ttarget $")
 	for _, r := range routes() {
+		if r.isLocked {
+			continue // it makes the same requests as by tasks
+		}
 		d := medianOf(func() delivery { return r.deliver(b, program) })
 		fmt.Fprintf(table, "%s\t%.0f\t%.2f\n", d.row(r.name), r.target.seconds, r.target.dollars)
 	}
