@@ -27,7 +27,9 @@ func SplitReply(text string) (files []File, prose string, err error) {
 	var outside []string
 	for i := 0; i < len(lines); i++ {
 		name, ok := openingTag(lines[i])
-		if !ok {
+		if line := strings.TrimSpace(lines[i]); !ok && (line == closingTag || strings.HasPrefix(line, "<murmur8-file ")) {
+			return nil, "", fmt.Errorf(`%.80q is part of no block: put <murmur8-file path="..."> and %s each on a line of its own`, line, closingTag)
+		} else if !ok {
 			outside = append(outside, strings.TrimRight(lines[i], "\r\n"))
 			continue
 		}
@@ -78,17 +80,15 @@ func blockContent(name, tag string, lines []string) string {
 			lines[i] = strings.TrimPrefix(line, indent)
 		}
 	}
-	if !slices.Contains([]string{".md", ".mdx", ".markdown"}, strings.ToLower(path.Ext(name))) {
-		lines = unfenced(lines)
-	}
-	content := strings.Join(lines, "")
+	content := strings.Join(unfenced(lines, slices.Contains([]string{".md", ".mdx", ".markdown"}, strings.ToLower(path.Ext(name)))), "")
 	if strings.HasSuffix(tag, "\r\n") {
 		return strings.ReplaceAll(content, "\r\n", "\n")
 	}
 	return content
 }
 
-func unfenced(lines []string) []string {
+// unfenced takes off a fence around all the lines. Markdown may have one of its own, so there it must be labelled as Markdown.
+func unfenced(lines []string, isMarkdown bool) []string {
 	first, last := 0, len(lines)-1
 	for first < last && blank(lines[first]) {
 		first++
@@ -96,7 +96,8 @@ func unfenced(lines []string) []string {
 	for first < last && blank(lines[last]) {
 		last--
 	}
-	if first < last && closesFence(lines[first], lines[last]) {
+	if first < last && closesFence(lines[first], lines[last]) &&
+		(!isMarkdown || slices.Contains([]string{"md", "markdown"}, strings.ToLower(strings.Trim(lines[first], "` \t\r\n")))) {
 		return lines[first+1 : last]
 	}
 	return lines

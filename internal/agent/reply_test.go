@@ -20,21 +20,22 @@ func TestSplitReply(t *testing.T) {
 		files []File
 		prose string
 	}{
-		"prose around":       {"a\n" + block("f", "x\n") + "b", []File{{"f", "x\n"}}, "a\nb"},
-		"empty file":         {block("f", ""), []File{{"f", ""}}, ""},
-		"byte-order mark":    {"\ufeff" + block("f", "x\n"), []File{{"f", "x\n"}}, ""},
-		"a CRLF file":        {block("f.bat", "x\r\n"), []File{{"f.bat", "x\r\n"}}, ""},
-		"indented tags":      {"  <murmur8-file path='a b' >\nx\n  y\n\t</murmur8-file> ", []File{{"a b", "x\n  y\n"}}, ""},
-		"indented block":     {"  <murmur8-file path='f'>\n  x\n\n    y\n  </murmur8-file>", []File{{"f", "x\n\n  y\n"}}, ""},
-		"fenced code":        {block("f.go", "\n"+fenced+"\n"), []File{{"f.go", "x\n"}}, ""},
-		"fenced Markdown":    {block("f.MD", fenced), []File{{"f.MD", fenced}}, ""},
-		"fence inside code":  {block("f.go", "a\n"+fenced), []File{{"f.go", "a\n" + fenced}}, ""},
-		"fence around two":   {"```xml\n" + block("a", "") + "\n" + block("b", "") + "```", []File{{"a", ""}, {"b", ""}}, ""},
-		"fences in prose":    {fenced + block("f", "") + fenced, []File{{"f", ""}}, strings.TrimSpace(fenced + fenced)},
-		"nested":             {block("f", block("g", "x\n")), []File{{"f", block("g", "x\n")}}, ""},
-		"last wins":          {block("f", "1\n") + block("./f", "2\n"), []File{{"f", "2\n"}}, ""},
-		"tag in a sentence":  {`use <murmur8-file path="f"> here`, nil, `use <murmur8-file path="f"> here`},
-		"unsafe path passed": {block("../f", ""), []File{{"../f", ""}}, ""},
+		"prose around":        {"a\n" + block("f", "x\n") + "b", []File{{"f", "x\n"}}, "a\nb"},
+		"empty file":          {block("f", ""), []File{{"f", ""}}, ""},
+		"byte-order mark":     {"\ufeff" + block("f", "x\n"), []File{{"f", "x\n"}}, ""},
+		"a CRLF file":         {block("f.bat", "x\r\n"), []File{{"f.bat", "x\r\n"}}, ""},
+		"indented tags":       {"  <murmur8-file path='a b' >\nx\n  y\n\t</murmur8-file> ", []File{{"a b", "x\n  y\n"}}, ""},
+		"indented block":      {"  <murmur8-file path='f'>\n  x\n\n    y\n  </murmur8-file>", []File{{"f", "x\n\n  y\n"}}, ""},
+		"fenced code":         {block("f.go", "\n"+fenced+"\n"), []File{{"f.go", "x\n"}}, ""},
+		"fenced Markdown":     {block("f.MD", fenced), []File{{"f.MD", fenced}}, ""},
+		"Markdown in a fence": {block("f.md", "```markdown\n"+fenced+"```\n"), []File{{"f.md", fenced}}, ""},
+		"fence inside code":   {block("f.go", "a\n"+fenced), []File{{"f.go", "a\n" + fenced}}, ""},
+		"fence around two":    {"```xml\n" + block("a", "") + "\n" + block("b", "") + "```", []File{{"a", ""}, {"b", ""}}, ""},
+		"fences in prose":     {fenced + block("f", "") + fenced, []File{{"f", ""}}, strings.TrimSpace(fenced + fenced)},
+		"nested":              {block("f", block("g", "x\n")), []File{{"f", block("g", "x\n")}}, ""},
+		"last wins":           {block("f", "1\n") + block("./f", "2\n"), []File{{"f", "2\n"}}, ""},
+		"tag in a sentence":   {`use <murmur8-file path="f"> here`, nil, `use <murmur8-file path="f"> here`},
+		"unsafe path passed":  {block("../f", ""), []File{{"../f", ""}}, ""},
 	} {
 		files, prose, err := SplitReply(c.text)
 		if err != nil || !slices.Equal(files, c.files) || prose != c.prose {
@@ -49,6 +50,8 @@ func TestSplitReplyErrors(t *testing.T) {
 		"<murmur8-file path=\"a.go\">\nx\n":                  "a.go is not closed",
 		"<murmur8-file path=\"a.go\">\n" + block("b.go", ""): "a.go is not closed",
 		block(" ", "x\n"): "empty path",
+		"<murmur8-file path=a.go>\nx\n</murmur8-file>":           "part of no block",
+		"Here: <murmur8-file path=\"a.go\">\nx\n</murmur8-file>": "part of no block",
 	} {
 		if _, _, err := SplitReply(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)

@@ -26,8 +26,10 @@ const (
 	rule       = "R"
 )
 
+const idJoint = `[\p{Pd}−_. #]{0,2}`
+
 // criterionID captures an id's word, its number, and any suffix that spoils it (AC-1.2, R3b).
-const criterionID = `(AC|acceptance criteri(?:on|a)|criterion|rule(?: R)?|R)[-–_ #]{0,2}(\d+)((?:\.\d+|[a-z])*)`
+const criterionID = `(AC|acceptance criteri(?:on|a)|criterion|rule(?: R)?|R)` + idJoint + `(\d+)((?:\.\d+|[a-z])*)`
 
 var (
 	// Before the id may come a tick box, an emoji or a heading's own number.
@@ -54,14 +56,10 @@ func normalID(word, number string) string {
 // ParseStory returns the acceptance criteria of the story in a file.
 func ParseStory(file, text string) ([]Criterion, error) {
 	d := parse(text)
+	criteria := d.acceptanceCriteria()
 	if !d.has("user-story") && !userStory().MatchString(joinText(d.blocks)) {
 		d.problemf(`the user story is missing: add "## User story" and under it "As a <role>, I want <goal>, so that <benefit>"`)
 	}
-	section := d.section("acceptance", "criteria")
-	if len(section) == 0 {
-		section = d.blocks
-	}
-	criteria := d.numbered(acceptance, section, d.blocks)
 	if len(criteria) == 0 {
 		d.problemf(`there is no acceptance criterion: under "## Acceptance criteria", write each as %s followed by Given, When and Then bullets`, example(acceptance))
 	}
@@ -73,6 +71,25 @@ func ParseStory(file, text string) ([]Criterion, error) {
 		criteria[i].Story = name
 	}
 	return criteria, d.err()
+}
+
+func (d *document) acceptanceCriteria() []Criterion {
+	section := d.section("acceptance", "criteria")
+	hasSection := len(section) > 0
+	if !hasSection {
+		section = d.blocks
+	}
+	criteria := d.numbered(acceptance, section, d.blocks)
+	switch {
+	case len(d.problems) > 0: // whatever seems to be missed may follow from those
+		return criteria
+	case hasSection && len(criteria) > 0:
+		d.noteOrphans(section, criteria)
+	case hasSection:
+		criteria = criteriaInOrder(section)
+	}
+	d.noteStrayIDs(section, criteria)
+	return criteria
 }
 
 func joinText(blocks []block) string {
@@ -98,10 +115,9 @@ type lead struct {
 // part of blocks where they are expected.
 func (d *document) numbered(series string, section, blocks []block) []Criterion {
 	var leads []lead
-	top := map[string]int{}
+	top, isInside := map[string]int{}, holds(section)
 	for i, b := range blocks {
-		inside := slices.ContainsFunc(section, func(s block) bool { return s.raw == b.raw && s.group == b.group })
-		if l, ok := d.readLead(series, b, inside); ok {
+		if l, ok := d.readLead(series, b, isInside(b)); ok {
 			l.at = i
 			leads = append(leads, l)
 			top[l.ID] = max(top[l.ID], l.weight)
@@ -172,23 +188,4 @@ func (d *document) readLead(series string, b block, inside bool) (lead, bool) {
 func titleOf(rest string) string {
 	title, _, _ := strings.Cut(strings.TrimLeft(rest, " :|—–-.)]"), " | ")
 	return strings.TrimRight(title, " :|")
-}
-
-// noteUnnumbered reports what is laid out like the numbered criteria around it
-// but has no id, since no test would be asked for it.
-func (d *document) noteUnnumbered(series string, section []block, leads []lead) {
-	for i, b := range section {
-		if criterionLead().MatchString(b.text) || brokenLead().MatchString(b.text) || stepWord().MatchString(b.text) {
-			continue
-		}
-		level, name := b.asHeading()
-		opens := hasWords(slugOf(name), "rule") && series == rule ||
-			i+1 < len(section) && strings.HasPrefix(slugOf(section[i+1].text), "given")
-		if slices.ContainsFunc(leads, func(l lead) bool {
-			leadLevel, _ := l.asHeading()
-			return b.group != nil && b.group == l.group || opens && level > 0 && level == leadLevel
-		}) {
-			d.problemf("%q stands among numbered criteria but has no id: give it the next free one, as in %s, or move it", b.text, example(series))
-		}
-	}
 }

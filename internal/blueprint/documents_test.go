@@ -113,6 +113,7 @@ func TestStoryForms(t *testing.T) {
 		"**AC-1 — One**\n- Given a\n**AC-2 — Two**\n- Given b",
 		"**AC1 – One** and more\n\n**ac 02:** Two",
 		"## AC-1: One\nAC-2 covers the rest.\n## AC-2: Two",
+		"AC‐1: One\n- Given the cap (see AC-5)\n\nAC.2: Two",
 		"- [x] AC-1 One\n- [ ] [AC-2] Two",
 		"| Id | What |\n|-|-|\n| AC-1 | One |\n| `AC-2` | Two |",
 		"### Acceptance criterion 1. One\n## Edge cases\n__AC-2 — Two__\n## Notes\n- **AC-1**: ask\n- AC-7 of another story",
@@ -126,18 +127,44 @@ func TestStoryForms(t *testing.T) {
 func TestNoCriterionIsMissedSilently(t *testing.T) {
 	t.Parallel()
 	for body, want := range map[string]string{
-		"**AC-1 — One**\n\n**AC-01 — Two**":             "AC-1 is defined twice",
-		"**AC-1 — One**\n\n**AC-1b — Two**":             "cannot be read",
-		"### AC-1: One\n### AC-1.1: Two":                "cannot be read",
-		"**AC-1 — One**\n\n**AC-X — Two**":              "cannot be read",
-		"- AC-1: One\n- Two":                            `"Two" stands among`,
-		"### AC-1: One\n- Given a\n### Two\n- Given b":  `"Two" stands among`,
-		"### AC-1: One\n```\nexample\n### AC-2: Hidden": "never closed",
-		"### AC-1: One\n<!-- note\n### AC-2: Hidden":    "never closed",
-		"Given a, when b, then c":                       "no acceptance criterion",
+		"**AC-1 — One**\n\n**AC-01 — Two**":               "AC-1 is defined twice",
+		"**AC-1 — One**\n\n**AC-1b — Two**":               "cannot be read",
+		"### AC-1: One\n### AC-1.1: Two":                  "cannot be read",
+		"**AC-1 — One**\n\n**AC-X — Two**":                "cannot be read",
+		"- AC-1: One\n- Two":                              `"Two" stands among`,
+		"### AC-1: One\n- Given a\n### Two\n- Given b":    `"Two" stands among`,
+		"### AC-1: One\n```\nexample\n### AC-2: Hidden":   "never closed",
+		"### AC-1: One\n<!-- note\n### AC-2: Hidden":      "never closed",
+		"It should work.":                                 "no acceptance criterion",
+		"```gherkin\nScenario: One\n```":                  "no acceptance criterion",
+		"### AC-1: One\n### Scenario 2 (AC-2): Two":       "has the id AC-2",
+		"### AC-1: One\n```gherkin\nAC-2: Two\n```":       "has the id AC-2",
+		"**AC-1 — One** Given a. **AC-2 — Two** Given b":  "has the id AC-2",
+		"**AC-1 / AC-2 — Both**":                          "has the id AC-2",
+		"### AC-1: One\n<h3>AC-2: Two</h3>":               "has the id AC-2",
+		"### AC-1: One\n### ＡＣ-２: Two":                    "has the id AC-2",
+		"### AC-1: One\n## Edge cases\nAC-2 Two":          "has the id AC-2",
+		"**AC-1 — One**\n\n**Two**\nWhen b\nThen c":       `"Two" stands among`,
+		"1. **AC-1** One\n### Errors\n1. Given a, then b": "part of no criterion",
 	} {
 		_, err := ParseStory("story-pay.md", storyStart+body)
 		problems(t, err, want)
+	}
+}
+
+func TestCriteriaWithoutIDsAreNumberedInOrder(t *testing.T) {
+	t.Parallel()
+	for body, want := range map[string]string{
+		"1. Given a, then b\n2. It is quick\n   - even at night":                           "AC-1 Given a, then b; AC-2 It is quick",
+		"All of:\n\n**Given** a\n**When** b\n**Then** c\n\n---\n\n**Given** d\n**Then** e": "AC-1 Given a; AC-2 Given d",
+		"- Given a\n- When b\n- Then c\n- And d\n- When e, then f":                         "AC-1 Given a; AC-2 When e, then f",
+		"### One\n- Given a\n- Then b\n### Errors\n#### Two\nIt is refused.":               "AC-1 One; AC-2 Two",
+		"| Case | Result |\n|-|-|\n| One | a |\n| Two | b |":                               "AC-1 One; AC-2 Two",
+	} {
+		criteria, err := ParseStory("story-pay.md", storyStart+body)
+		problems(t, err)
+		equal(t, titles(criteria), want)
+		equal(t, criteria[1].Label(), "pay AC-2: "+criteria[1].Title)
 	}
 }
 

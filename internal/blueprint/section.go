@@ -3,6 +3,8 @@ package blueprint
 import (
 	"slices"
 	"strings"
+
+	"github.com/yuin/goldmark/ast"
 )
 
 // hasWords reports whether one slug holds the other as whole words.
@@ -65,6 +67,19 @@ func (d *document) body(start int) []block {
 		body = append(body, b)
 	}
 	return body
+}
+
+// holds returns a test of whether a block is one of a section's.
+func holds(section []block) func(block) bool {
+	type identity struct {
+		raw   string
+		group ast.Node
+	}
+	set := map[identity]bool{}
+	for _, b := range section {
+		set[identity{b.raw, b.group}] = true
+	}
+	return func(b block) bool { return set[identity{b.raw, b.group}] }
 }
 
 // has reports whether a section holds more than subheadings.

@@ -41,40 +41,6 @@ func ParseSpec(text string) (Spec, error) {
 	return spec, d.err()
 }
 
-// rulesInOrder numbers the rules of a section whose writer did not.
-func rulesInOrder(section []block) []Criterion {
-	var rules []Criterion
-	open := 0 // the level of the heading whose details are being passed over
-	for _, b := range section {
-		level, name := b.asHeading()
-		title, slug := b.text, slugOf(name)
-		switch {
-		case open > 0 && (level == 0 || level > open), b.kind == item && b.level > 1:
-			if n := len(rules); n > 0 {
-				rules[n-1].Wording += wordsOf(b)
-			}
-			continue
-		case level > 0 && hasWords(slug, "rules"): // heads a group of rules
-			open = 0
-			continue
-		case level > 0 && (hasWords(slug, "examples") || hasWords(slug, "example")):
-			open = level
-			continue
-		case level > 0:
-			open = level
-			title = strings.TrimPrefix(title, "Rule: ")
-		case b.kind == row && (b.column("rule") >= 0 || b.group == section[0].group): // other tables illustrate
-			title = plain(b.cell(max(0, b.column("rule"))))
-		case b.kind != item:
-			continue
-		}
-		if strings.ContainsFunc(placeholder().ReplaceAllString(title, ""), isAlnum) && slugOf(title) != "none" {
-			rules = append(rules, Criterion{ID: fmt.Sprint(rule, len(rules)+1), Title: title, Wording: wordsOf(b)})
-		}
-	}
-	return rules
-}
-
 // CheckSystemSpec reports the required sections that a system specification lacks.
 func CheckSystemSpec(text string) error {
 	d := parse(text)

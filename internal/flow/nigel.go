@@ -39,7 +39,7 @@ func (p *pipeline) nigelStage() *stage {
 		t.Wanted, t.Code = slices.Concat(p.proof.files, p.namedCode(t.Files)), code(t.Files)
 		t.Naming, t.NoStories, t.Request = p.proof.suite.Naming(), p.cass.isSkipped, p.proof.dispute
 		for _, criterion := range p.criteria() {
-			t.Criteria = append(t.Criteria, criterion.String())
+			t.Criteria = append(t.Criteria, criterion.Label())
 		}
 	}
 	s.accept = func(d delivery) (string, error) {

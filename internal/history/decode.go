@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -235,8 +236,8 @@ func decodeAmount(v gjson.Result) *float64 {
 }
 
 func decodeTime(v gjson.Result) (Time, bool) {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, time.DateOnly} {
-		if t, err := time.Parse(layout, v.Str); err == nil {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", time.DateOnly} {
+		if t, err := time.Parse(layout, strings.Replace(v.Str, " ", "T", 1)); err == nil {
 			return Time{t.UTC()}, true
 		}
 	}

@@ -172,6 +172,16 @@ func TestCSVKeepsAnySlugAsText(t *testing.T) {
 	})
 }
 
+func TestTimesAsAgentsWriteThem(t *testing.T) {
+	t.Parallel()
+	for _, text := range []string{"2026-03-02T09:00:00.000Z", "2026-03-02 09:00:00Z", "2026-03-02T10:00:00+0100", "2026-03-02 14:30:00+05:30", "2026-03-02 09:00:00"} {
+		s, err := decode(`{"slug":"a","status":"success","startedAt":"` + text + `"}`)
+		if err != nil || s.StartedAt.Unix() != 1772442000 {
+			t.Errorf("%s: got %v, %v", text, s, err)
+		}
+	}
+}
+
 func TestFormats(t *testing.T) {
 	t.Parallel()
 	got := []string{Duration(999), Duration(59999), Duration(60000), Duration(4460595), Money(nil), Money(new(0.0625))}

@@ -60,10 +60,24 @@ func Bytes(path string) ([]byte, error) {
 	// gjson is the faster judge; encoding/json can say where the fault is.
 	if !gjson.ValidBytes(data) {
 		if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(struct{}))); ok {
-			return nil, Invalid(path, data, int(syntax.Offset)-1, syntax)
+			return nil, Invalid(path, data, int(syntax.Offset)-1, explain(data, syntax))
 		}
 	}
 	return data, nil
+}
+
+// explain names the slips that people and editors make most.
+func explain(data []byte, syntax *json.SyntaxError) error {
+	before, at := bytes.TrimSpace(data[:syntax.Offset-1]), data[syntax.Offset-1]
+	switch {
+	case len(before) == 0 && at >= 0xFE:
+		return errors.New("it is saved as UTF-16, and JSON must be UTF-8")
+	case at == '/':
+		return errors.New("JSON allows no comments")
+	case (at == '}' || at == ']') && bytes.HasSuffix(before, []byte(",")):
+		return fmt.Errorf("JSON allows no comma before %c", at)
+	}
+	return syntax
 }
 
 // Invalid reports a fault at a byte offset in a file's data, by its line.

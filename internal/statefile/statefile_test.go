@@ -62,7 +62,8 @@ func TestUpdateKeepsOrderTextAndLineEndings(t *testing.T) {
 func TestCorruptFileIsNamedAndKept(t *testing.T) {
 	t.Parallel()
 	for content, line := range map[string]string{
-		"{\n  \"a\": 1,\n}": ":3:", "[\r\n1,\r\n2": ":3:", "{}\n{}": ":2:", "\x00\x00": ":1:", "{\"a\": \"one\ntwo\"}": ":1:",
+		"{\n  \"a\": 1,\n}": ":3: JSON allows no comma", "{\n// a\n}": ":2: JSON allows no comments", "\xff\xfe{\x00}\x00": ":1: it is saved as UTF-16",
+		"[\r\n1,\r\n2": ":3:", "{}\n{}": ":2:", "\x00\x00": ":1:", "{\"a\": \"one\ntwo\"}": ":1:",
 	} {
 		path := fileWith(t, content)
 		_, readErr := Read(path, new(any))
