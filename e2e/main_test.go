@@ -2,6 +2,7 @@
 package e2e
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -45,7 +46,7 @@ func build() error {
 	if out, err := exec.Command("go", "build", "-tags=failpoints", "-o", binDir, "murmur8/cmd/murmur8").CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)
 	}
-	for name := range strings.FieldsSeq(`as awk basename cargo cat cc chmod cp cut date dirname env find gh git go grep head java kill ld ln ls mkdir mv mvn node npm
+	for name := range strings.FieldsSeq(`as awk basename cargo cat cc chmod cp cut date dirname env find gh git go grep head java kill ld ln ls mkdir mkfifo mv mvn node npm
 		printf ps pytest python3 rm rspec ruby rustc sed setsid sh sleep sort stat tail tee test touch tr true uname wc xargs yes`) {
 		if path, err := exec.LookPath(name); err == nil {
 			if err := os.Symlink(path, filepath.Join(binDir, name)); err != nil {
@@ -66,6 +67,7 @@ func environment(work string) ([]string, error) {
 	return []string{
 		"PATH=" + binDir, "HOME=" + home, "WORK=" + work, "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES=" + filepath.Dir(work), "TZ=UTC",
 		"GOCACHE=" + goCache, "GOFLAGS=-buildvcs=false", "GOTOOLCHAIN=local", "npm_config_update_notifier=false",
+		"RUSTUP_HOME=" + cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup")),
 		"FIXTURES=" + filepath.Join(testdata, "fixtures"), "SHOP=" + filepath.Join(testdata, "shop"),
 		"NODE_MODULES=" + testenv.NodeModules(), "FEAT=.blueprint/features/feature_bulk",
 	}, errors.Join(err, os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(identity), 0o644))

@@ -71,9 +71,9 @@ func (p *pipeline) steers(name string) bool {
 	return steers
 }
 
-// steeringChanges names the changes that alter how the tests are run.
+// steeringChanges names the changes that alter how the tests are run, or tests that sit among the code.
 func (p *pipeline) steeringChanges(changes []git.Change) ([]string, error) {
-	candidates, _ := workspace.Partition(changes, func(c git.Change) bool { return p.steers(c.Path()) })
+	candidates, _ := workspace.Partition(changes, func(c git.Change) bool { return p.proof.suite.HasLock(c.Path()) })
 	if len(candidates) == 0 {
 		return nil, nil
 	}
@@ -84,8 +84,7 @@ func (p *pipeline) steeringChanges(changes []git.Change) ([]string, error) {
 			if err := errors.Join(oldErr, newErr); err != nil {
 				return nil, err
 			}
-			before, _ := p.proof.suite.Steering(c.Path(), old)
-			if after, _ := p.proof.suite.Steering(c.Path(), now); after != before || c.New.Exists() && !c.New.IsRegular() {
+			if p.proof.suite.BreaksLock(c.Path(), old, now) || c.New.Exists() && !c.New.IsRegular() {
 				steered = append(steered, c.Path())
 			}
 		}

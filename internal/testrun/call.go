@@ -99,6 +99,8 @@ func (c call) script() string {
 func (c call) scripts(defined map[string]string) []string {
 	asked := []string{c.script()}
 	switch {
+	case c.workspaceScript() != "": // which is the packages' own
+		return nil
 	case c.program() == "node":
 		asked = c.values("--run")
 	case oneOf(c.program(), "npm-run-all run-s run-p concurrently"):

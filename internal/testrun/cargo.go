@@ -69,15 +69,29 @@ func prepareCargo(j *job) error {
 	}
 	var flags []string
 	for _, file := range j.only {
-		if path.Dir(file) == "tests" && path.Ext(file) == ".rs" {
+		if dir := path.Dir(file); path.Base(dir) == "tests" && path.Ext(file) == ".rs" && findsOwnTests(j.dir, path.Dir(dir)) {
 			flags = append(flags, "--test="+strings.TrimSuffix(path.Base(file), ".rs"))
 		}
 	}
-	if len(flags) == len(j.only) && len(targets) == 0 && !strings.Contains(readText(j.dir, "Cargo.toml"), "autotests") {
+	if len(flags) == len(j.only) {
 		j.narrow(flags)
 	}
 	j.cleanup = append(j.cleanup, dropNewCargoLock(j.dir))
 	return j.intercept("cargo")
+}
+
+// findsOwnTests reports whether a folder is a package in which each file of tests/ is a target.
+func findsOwnTests(root, folder string) bool {
+	manifest := readText(root, path.Join(folder, "Cargo.toml"))
+	return manifest != "" && !strings.Contains(manifest, "autotests") && !strings.Contains(manifest, "[[test]]")
+}
+
+// cargoCommand takes in a workspace's members, which Cargo leaves out when the root is a package too.
+func cargoCommand(root string) string {
+	if keys := pick(parseTOML(readText(root, "Cargo.toml")), "package workspace.members workspace.default-members"); len(keys) == 2 && keys["workspace.default-members"] == nil {
+		return "cargo test --workspace"
+	}
+	return "cargo test"
 }
 
 // dropNewCargoLock returns the undoing of the lock file that Cargo gives a project that keeps none.

@@ -159,9 +159,13 @@ func (r *cargoResults) unbuilt() []Unbuilt {
 	for _, source := range culprits {
 		unbuilt = append(unbuilt, *r.broken[source])
 	}
-	others := slices.DeleteFunc(r.sourceFiles(), func(file string) bool {
-		hasTests := r.IsTest(file) || len(those(mentionedIn(readText(r.dir, file)), "#[test] ::test] ```")) > 0
-		return path.Ext(file) != ".rs" || r.broken[file] != nil || !hasTests
+	others := slices.Clone(r.only)
+	if len(others) == 0 {
+		others = r.sourceFiles()
+	}
+	others = slices.DeleteFunc(others, func(file string) bool {
+		return path.Ext(file) != ".rs" || r.broken[file] != nil ||
+			!r.IsTest(file) && len(those(mentionedIn(readText(r.dir, file)), "#[test] ::test] ```")) == 0
 	})
 	if len(others) > 0 {
 		unbuilt = append(unbuilt, heldUp(others, culprits))

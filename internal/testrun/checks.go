@@ -75,9 +75,17 @@ func (h *head) Write(p []byte) (int, error) {
 
 // resolveChecks refuses a configured check that could never complain of
 // anything new. With none configured, it detects them.
-func resolveChecks(root string, configured []string) ([]string, error) {
+func (s Suite) resolveChecks(root string, configured []string) ([]string, error) {
 	if configured == nil {
-		return detectChecks(root, "."), nil
+		checks := detectChecks(root, ".")
+		// A workspace's own scripts are taken to cover its packages.
+		covered := slices.ContainsFunc(checks, func(line string) bool { return isPackageManager(strings.Fields(line)[0]) })
+		for _, p := range s.Parts {
+			if !covered || !exists(root, p.Dir+"/package.json") {
+				checks = append(checks, slices.DeleteFunc(detectChecks(root, p.Dir), func(line string) bool { return slices.Contains(checks, line) })...)
+			}
+		}
+		return checks, nil
 	}
 	for _, line := range configured {
 		cmd, err := parseCommand(root, line)

@@ -21,7 +21,13 @@ func Detect(root string) (config.Stack, bool) {
 	if exists(root, "tsconfig.json") {
 		s.Language, s.Runtime = "TypeScript", cmp.Or(s.Runtime, "Node.js")
 	}
-	if exists(root, "pyproject.toml", "requirements.txt") || s.Language == "" && !exists(root, "go.mod", "Cargo.toml", "Gemfile") && (exists(root, "setup.py") || usesPytest(root)) {
+	s = detectOthers(root, s)
+	return s, s.Language != ""
+}
+
+// detectOthers adds what the languages other than Node's show.
+func detectOthers(root string, s config.Stack) config.Stack {
+	if exists(root, "pyproject.toml", "requirements.txt") || s.Language == "" && !exists(root, "go.mod", "Cargo.toml", "Gemfile", "pom.xml") && (exists(root, "setup.py") || usesPytest(root) || usesUnittest(root)) {
 		detectPython(root, &s)
 	}
 	if exists(root, "go.mod") {
@@ -29,12 +35,21 @@ func Detect(root string) (config.Stack, bool) {
 	}
 	if exists(root, "Cargo.toml") {
 		s.Language, s.Runtime, s.PackageManager = "Rust", "Rust", "cargo"
-		s.TestRunner, s.TestCommand = "cargo test", "cargo test"
+		s.TestRunner, s.TestCommand = "cargo test", cargoCommand(root)
 	}
 	if exists(root, "Gemfile") {
 		s.Language, s.Runtime, s.PackageManager = "Ruby", "Ruby", "bundler"
 	}
-	return s, s.Language != ""
+	if exists(root, ".rspec", "spec/spec_helper.rb") || len(glob(root, "spec/*_spec.rb")) > 0 {
+		s.Language, s.Runtime, s.TestRunner, s.TestCommand = "Ruby", "Ruby", "rspec", "rspec"
+	}
+	if exists(root, "pom.xml") {
+		s.Language, s.Runtime, s.PackageManager, s.TestRunner, s.TestCommand = "Java", "JVM", "maven", "maven", "mvn test"
+		if exists(root, "mvnw") {
+			s.TestCommand = "./mvnw test"
+		}
+	}
+	return s
 }
 
 func detectNode(root string, s *config.Stack) {
@@ -91,11 +106,13 @@ func detectPython(root string, s *config.Stack) {
 	}
 	mentioned := mentionedIn(readText(root, "pyproject.toml"))
 	found := cmp.Or(those(mentioned, "pytest unittest")...)
-	if found == "" && usesPytest(root) {
+	if found == "" && usesUnittest(root) {
+		found = "unittest"
+	} else if found == "" && usesPytest(root) {
 		found = "pytest"
 	}
 	s.TestRunner = cmp.Or(found, s.TestRunner)
-	s.TestCommand = cmp.Or(s.TestCommand, map[string]string{"pytest": "pytest", "unittest": "python -m unittest"}[found])
+	s.TestCommand = cmp.Or(s.TestCommand, map[string]string{"pytest": "pytest", "unittest": unittestCommand(root)}[found])
 	s.Linter = cmp.Or(append(those(mentioned, "ruff flake8"), s.Linter)...)
 	if tools := those(mentioned, "black mypy"); len(tools) > 0 {
 		s.Tools = tools
@@ -106,7 +123,11 @@ func detectPython(root string, s *config.Stack) {
 }
 
 func usesPytest(root string) bool {
-	if len(glob(root, "{pytest.ini,.pytest.ini,pytest.toml,{,test/,tests/}{conftest,test_*,*_test}.py}")) > 0 {
+	return declaresPytest(root) || len(glob(root, "{,test/,tests/}{test_*,*_test}.py")) > 0
+}
+
+func declaresPytest(root string) bool {
+	if len(glob(root, "{pytest.ini,.pytest.ini,pytest.toml,{,test/,tests/}conftest.py}")) > 0 {
 		return true
 	}
 	return slices.ContainsFunc(glob(root, "{*requirements*.txt,requirements/*.txt,setup.cfg,tox.ini,Pipfile}"), func(file string) bool {
@@ -121,7 +142,7 @@ type packageJSON struct {
 	Dependencies, DevDependencies map[string]any
 	Engines                       any
 	PackageManager                string
-	Jest                          json.RawMessage
+	Jest, Mocha, Workspaces       json.RawMessage
 }
 
 func readPackage(root string) (pkg packageJSON, ok bool) {
@@ -139,7 +160,7 @@ func (p packageJSON) dependsOn(name string) bool {
 func (p packageJSON) lacksScriptFor(line string) bool {
 	const placeholder = "no test specified"
 	words := strings.Fields(line)
-	if len(words) <= 3 && (call{words: words}).script() == "test" {
+	if c := (call{words: words}); len(words) <= 3 && c.script() == "test" && c.workspaceScript() == "" {
 		line = cmp.Or(p.Scripts["test"], placeholder)
 	}
 	return strings.Contains(line, placeholder)

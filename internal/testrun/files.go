@@ -47,7 +47,7 @@ func (j *job) sourceFiles() []string {
 	_ = fs.WalkDir(os.DirFS(j.dir), ".", func(file string, entry fs.DirEntry, _ error) error {
 		switch {
 		case file == ".":
-		case entry.IsDir() && (entry.Name()[0] == '.' || slices.Contains(skipped, entry.Name()) || isVirtualEnv(j.dir, file)):
+		case entry.IsDir() && (entry.Name()[0] == '.' || slices.Contains(skipped, entry.Name()) || slices.Contains(skipped, "/"+file) || isVirtualEnv(j.dir, file)):
 			return fs.SkipDir
 		case !entry.IsDir() && IsSource(file):
 			files = append(files, file)

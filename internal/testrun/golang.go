@@ -12,8 +12,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/mod/modfile"
 )
 
 func goRunner() runner {
@@ -53,14 +51,6 @@ func (j *job) narrowToPackages(files []string) {
 	j.narrow(dirs)
 }
 
-// goModule returns the folder of the module that holds dir, and dir's import path.
-func goModule(dir string) (root, importPath string) {
-	for root = dir; !exists(root, "go.mod") && root != filepath.Dir(root); {
-		root = filepath.Dir(root)
-	}
-	return root, path.Join(modfile.ModulePath([]byte(readText(root, "go.mod"))), strings.TrimPrefix(dir, root))
-}
-
 type goEvent struct{ Action, Package, Test, Output, ImportPath, FailedBuild string }
 
 type goTest struct {
@@ -93,7 +83,8 @@ func (r goResults) add(line []byte) {
 	}
 	p := r.packages[e.Package]
 	if p == nil {
-		return
+		p = &goPackage{tests: map[string]*goTest{}}
+		r.packages[e.Package] = p
 	}
 	if e.Test == "" {
 		p.output.add(e.Output)
@@ -126,16 +117,7 @@ func (r goResults) add(line []byte) {
 
 func readGo(j *job) (Report, error) {
 	results := goResults{map[string]*goPackage{}, map[string]string{}}
-	for _, file := range j.testSources() {
-		if !strings.HasSuffix(file, "_test.go") {
-			continue
-		}
-		_, importPath := goModule(filepath.Join(j.dir, path.Dir(file)))
-		if results.packages[importPath] == nil {
-			results.packages[importPath] = &goPackage{tests: map[string]*goTest{}}
-		}
-		results.packages[importPath].files = append(results.packages[importPath].files, file)
-	}
+	folders := goFolders{job: j}
 	if err := eachLine(j.reportFiles(), results.add); err != nil {
 		return Report{}, err
 	}
@@ -143,7 +125,11 @@ func readGo(j *job) (Report, error) {
 	j.again = false
 	for _, importPath := range slices.Sorted(maps.Keys(results.packages)) {
 		p := results.packages[importPath]
+		if p.failedBuild != "" || len(p.tests) > 0 || p.crashed {
+			p.files = folders.testFiles(importPath)
+		}
 		switch {
+		case len(p.files) == 0:
 		case p.failedBuild != "":
 			output := results.builds[p.failedBuild]
 			named := func(file string) bool {
@@ -208,16 +194,4 @@ func definedTests(dir string, files []string) map[string]string {
 		}
 	}
 	return defined
-}
-
-func goModKeys(_ Suite, text string) (map[string]any, error) {
-	mod, err := modfile.Parse("go.mod", []byte(text), nil)
-	if err != nil {
-		return nil, err
-	}
-	keys := map[string]any{}
-	for _, r := range mod.Replace {
-		keys[r.Old.String()] = r.New.String()
-	}
-	return keys, nil
 }

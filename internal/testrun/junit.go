@@ -18,7 +18,7 @@ import (
 )
 
 // junitRunner stands for any command that is none of the known runners.
-func junitRunner() runner {
+func junitRunner(others []runner) runner {
 	r := runner{
 		prepare: func(*job) error { return nil },
 		read:    func(*job) (Report, error) { return Report{}, nil },
@@ -27,12 +27,12 @@ func junitRunner() runner {
 			"*{.,_,-}{test,spec}.{js,jsx,mjs,cjs,ts,tsx,mts,cts,py,rb,go,rs,exs,dart,lua,sh,c,cc,cpp}", "test_*.{py,rb,sh,c,cpp}",
 			"{test,tests}.{js,py,sh}", "*{Test,Tests,Spec}.{java,kt,scala,groovy,cs,php,swift}", "*.{snap,bats}",
 		},
-		steering: []string{".mocharc.*", "ava.config.*", ".rspec", "phpunit.xml{,.dist}", "karma.conf.*", "playwright.config.*"},
+		steering: []string{"ava.config.*", "phpunit.xml{,.dist}", "karma.conf.*", "playwright.config.*"},
 		caches:   []string{".gradle"},
 		naming: "Put tests where the project's test command finds them. Put the id in each test's name, as T-1.1, " +
 			"or as T1_1 where a name cannot hold punctuation.",
 	}
-	for _, known := range runners() { // any of them may be behind the command
+	for _, known := range others { // any of them may be behind the command
 		r.steering = append(r.steering, known.steering...)
 		r.manifest = append(r.manifest, known.manifest...)
 	}
@@ -44,8 +44,8 @@ func (j *job) junitFile() string { return filepath.Join(j.scratch, "junit.xml") 
 // junitFiles returns the JUnit reports that exist, with when each was written.
 func (j *job) junitFiles() map[string]time.Time {
 	names := []string{j.junitFile()}
-	if j.Report != "" {
-		base, pattern := doublestar.SplitPattern(path.Clean(j.Report))
+	for _, report := range j.reportGlobs {
+		base, pattern := doublestar.SplitPattern(path.Clean(report))
 		if !filepath.IsAbs(base) {
 			base = filepath.Join(j.dir, base)
 		}
@@ -62,14 +62,14 @@ func (j *job) junitFiles() map[string]time.Time {
 	return files
 }
 
-// readJUnit adds the reports written since stale was taken, and says if there were any.
-func (j *job) readJUnit(report *Report, stale map[string]time.Time) bool {
+// readJUnit adds the reports written during the run, and says if there were any.
+func (j *job) readJUnit(report *Report) bool {
 	fresh := j.junitFiles()
-	maps.DeleteFunc(fresh, func(name string, written time.Time) bool { return written.Equal(stale[name]) })
+	maps.DeleteFunc(fresh, func(name string, written time.Time) bool { return written.Equal(j.stale[name]) })
 	if len(fresh) == 0 {
 		return false
 	}
-	sources := j.testSources()
+	classes := classIndex{job: j}
 	for _, name := range slices.Sorted(maps.Keys(fresh)) {
 		suite, err := parseJUnit(name)
 		if err != nil {
@@ -77,7 +77,11 @@ func (j *job) readJUnit(report *Report, stale map[string]time.Time) bool {
 			continue
 		}
 		for _, c := range suite.cases() {
-			report.Tests = append(report.Tests, c.test(j, sources))
+			t := c.test()
+			if t.File = j.relative(c.File); c.File == "" {
+				t.File = classes.file(c.Class, name)
+			}
+			report.Tests = append(report.Tests, t)
 		}
 	}
 	return true
@@ -140,11 +144,8 @@ func (s junitSuite) cases() []junitCase {
 	return cases
 }
 
-func (c junitCase) test(j *job, sources []string) Test {
-	t := Test{Name: c.Name, Status: Passed, File: classFile(c.Class, sources)}
-	if c.File != "" {
-		t.File = j.relative(c.File)
-	}
+func (c junitCase) test() Test {
+	t := Test{Name: c.Name, Status: Passed}
 	if c.Class != "" && c.Class != c.Name {
 		t.Name = c.Class + " > " + c.Name
 	}
@@ -164,20 +165,40 @@ func (c junitCase) test(j *job, sources []string) Test {
 	return t
 }
 
-// classFile returns the one source that a class name such as
-// com.shop.CartTest or tests.test_cart.TestTotals points to, or "".
-func classFile(class string, sources []string) string {
-	if slices.Contains(sources, class) {
+// A classIndex finds the source of a class that a report names.
+type classIndex struct {
+	job    *job
+	byStem map[string][]string // test sources, by their name without the extension
+}
+
+// file returns the one source that a class name such as com.shop.CartTest or
+// tests.test_cart.TestTotals points to, or "".
+func (x *classIndex) file(class, report string) string {
+	j := x.job
+	if filepath.IsLocal(class) && IsSource(class) && exists(j.dir, class) {
 		return class
 	}
 	class, _, _ = strings.Cut(class, "$")
-	for stem := path.Clean("/" + strings.ReplaceAll(class, ".", "/")); stem != "/"; stem = path.Dir(stem) {
-		var found []string
-		for _, file := range sources {
-			if strings.HasSuffix("/"+strings.TrimSuffix(file, path.Ext(file)), stem) {
-				found = append(found, file)
-			}
+	stem := path.Clean("/" + strings.ReplaceAll(class, ".", "/"))
+	// The usual layouts need no search: a report is in target/ or build/ of its module.
+	for module := path.Dir(j.relative(report)); filepath.IsLocal(module); module = path.Dir(module) {
+		if file := path.Join(module, "src/test/java", stem+".java"); exists(j.dir, file) {
+			return file
 		}
+		if module == "." {
+			break
+		}
+	}
+	withoutExtension := func(file string) string { return "/" + strings.TrimSuffix(file, path.Ext(file)) }
+	if x.byStem == nil {
+		x.byStem = map[string][]string{}
+		for _, file := range j.testSources() {
+			name := path.Base(withoutExtension(file))
+			x.byStem[name] = append(x.byStem[name], file)
+		}
+	}
+	for ; stem != "/"; stem = path.Dir(stem) {
+		found := slices.DeleteFunc(slices.Clone(x.byStem[path.Base(stem)]), func(file string) bool { return !strings.HasSuffix(withoutExtension(file), stem) })
 		if len(found) == 1 {
 			return found[0]
 		}

@@ -40,11 +40,16 @@ func preparePytest(j *job) error {
 	if _, err := j.install("murmur8_report.py"); err != nil {
 		return err
 	}
-	j.narrowToFiles()
-	j.env = append(j.env, "COVERAGE_FILE="+filepath.Join(j.scratch, "coverage"))
 	options := "-o " + strconv.Quote("cache_dir="+filepath.Join(j.scratch, "cache"))
 	j.env = append(j.env, "PYTEST_PLUGINS="+strings.TrimSuffix("murmur8_report,"+os.Getenv("PYTEST_PLUGINS"), ","),
 		"PYTEST_ADDOPTS="+os.Getenv("PYTEST_ADDOPTS")+" "+options)
+	return j.preparePython()
+}
+
+// preparePython lets Python find the hook in the scratch folder.
+func (j *job) preparePython() error {
+	j.narrowToFiles()
+	j.env = append(j.env, "COVERAGE_FILE="+filepath.Join(j.scratch, "coverage"))
 	return j.prepend("PYTHONPATH", j.scratch, ":", "pytest", "python", "python3", "uv", "poetry", "pipenv", "coverage")
 }
 

@@ -26,14 +26,20 @@ const (
 
 // Test is one test's result.
 type Test struct {
-	File   string `json:"file,omitempty"` // project-relative; "" if a JUnit report does not tell
-	Name   string `json:"name"`           // with its groups and parameters
+	Suite  string `json:"suite,omitempty"` // only in a project with several
+	File   string `json:"file,omitempty"`  // project-relative; "" if a JUnit report does not tell
+	Name   string `json:"name"`            // with its groups and parameters
 	Status Status `json:"status"`
 	Output string `json:"output,omitempty"` // only for a failure
 }
 
 // Key identifies the test between runs.
-func (t Test) Key() string { return t.File + "::" + t.Name }
+func (t Test) Key() string {
+	if t.Suite != "" {
+		return t.Suite + "::" + t.File + "::" + t.Name
+	}
+	return t.File + "::" + t.Name
+}
 
 // Unbuilt is a set of test files that did not compile, load or collect.
 type Unbuilt struct {
@@ -116,12 +122,12 @@ func (e *excerpt) String() string { return clip(string(e.text), maxFailure) }
 // wantsFeature reports whether a compiler or loader complains of something
 // that code yet to be written could supply.
 func wantsFeature(output string) bool {
-	if regexp.MustCompile(`(?m)undefined: testing$`).MatchString(output) {
+	if regexp.MustCompile(`(?m)undefined: testing$|error TS(2304|2582|2593)\b`).MatchString(output) {
 		return false
 	}
 	return regexp.MustCompile(`(?i)undefined[: ]|undeclared|unknown field|no field or method|not in std|no required module|` +
 		`no non-test Go files|no Go files|cannot find|missing go.sum|cannot use|cannot convert|cannot range|cannot call|` +
 		`(not enough|too many) (arguments|return)|assignment mismatch|mismatched types|invalid (operation|argument|composite)|` +
 		`does not implement|used as value|is not a type|in single-value context|` +
-		`error TS[27]\d{3}\b|ModuleNotFoundError|ImportError:|AttributeError|error\[E\d+\]`).MatchString(output)
+		`error TS([27]\d{3}|1192)\b|LoadError|uninitialized constant|ModuleNotFoundError|ImportError:|AttributeError|error\[E\d+\]`).MatchString(output)
 }

@@ -33,11 +33,17 @@ type job struct {
 	log     runLog
 	again   bool // set by a runner's read to ask for another round
 	cleanup []func()
+
+	reportGlobs []string             // for JUnit files
+	stale       map[string]time.Time // those that were there before the run
 }
 
 // Run runs the suite in dir. It narrows the run to the files in only where the
 // runner allows; nil means all. An error is a run that gave no verdict.
 func (s Suite) Run(ctx context.Context, dir string, only []string) (Report, error) {
+	if len(s.Parts) > 0 {
+		return s.runParts(ctx, dir, only)
+	}
 	j, err := s.newJob(dir, only)
 	if err != nil {
 		return Report{}, err
@@ -52,7 +58,7 @@ func (s Suite) Run(ctx context.Context, dir string, only []string) (Report, erro
 		fmt.Errorf("%w: %q did not end within %s; if the suite is that slow, allow more with: murmur8 stack-config set testTimeout MINUTES", ErrTimeout, s.Command, limit))
 	defer cancel()
 
-	stale := j.junitFiles()
+	j.stale = j.junitFiles()
 	var report Report
 	var exitCode int
 	for round := 0; round == 0 || j.again && round < maxRounds; round++ {
@@ -65,8 +71,8 @@ func (s Suite) Run(ctx context.Context, dir string, only []string) (Report, erro
 			return Report{}, fmt.Errorf("read the test results: %w", err)
 		}
 	}
-	report.ExitCode = exitCode
-	if report.empty() && !j.readJUnit(&report, stale) {
+	report.ExitCode = cmp.Or(exitCode, report.ExitCode)
+	if report.empty() && !j.readJUnit(&report) {
 		if err := j.explainSilence(&report); err != nil {
 			return Report{}, err
 		}
@@ -90,6 +96,9 @@ func (s Suite) newJob(dir string, only []string) (*job, error) {
 	j := &job{Suite: s, cmd: cmd, dir: dir, line: s.Command, path: searchPath(dir)}
 	if j.scratch, err = os.MkdirTemp("", "murmur8-tests-"); err != nil {
 		return nil, err
+	}
+	if s.Report != "" {
+		j.reportGlobs = []string{s.Report}
 	}
 	for _, file := range only {
 		if IsSource(file) && exists(dir, file) {
@@ -168,7 +177,7 @@ func (j *job) explainSilence(report *Report) error {
 	log := j.log.String()
 	report.ExitOnly = j.Runner == "" || j.Guessed && len(j.reportFiles()) == 0
 	// A missing program with a path may be the feature itself, not yet written.
-	missing := regexp.MustCompile(`(?m)^(.*: [\w.+-]+: (command )?not found|make\S*: [\w.+-]+: No such file.*|\S+: No module named pytest)$`).FindString(log)
+	missing := regexp.MustCompile(`(?m)^(.*: [\w.+-]+: (command )?not found|make\S*: [\w.+-]+: No such file.*|\S+: No module named pytest|Could not find gem .*|bundler: command not found: .*)$`).FindString(log)
 	if missing != "" && (report.ExitCode == 127 || report.ExitCode != 0 && !report.ExitOnly || strings.Contains(log, "Error 127")) {
 		return noRunnerError(missing)
 	}
@@ -178,10 +187,29 @@ func (j *job) explainSilence(report *Report) error {
 	// A step before the tests, such as tsc, go vet or a conftest.py, tripped over
 	// a test file and so kept all of them from running. Jest also names the file
 	// in which code exited, but that one was built.
-	if files := j.testSources(); slices.ContainsFunc(files, mentionedIn(log)) && !strings.Contains(log, "process.exit called") {
+	if strings.Contains(log, "process.exit called") {
+		return nil
+	}
+	var named []string
+	for _, file := range regexp.MustCompile(`[^\s"'():]+\.\w+`).FindAllString(strings.ReplaceAll(log, j.dir+"/", ""), -1) {
+		if file = path.Clean(file); filepath.IsLocal(file) && IsSource(file) && exists(j.dir, file) && !strings.Contains(file, "node_modules/") {
+			named = append(named, file)
+		}
+	}
+	if files := j.heldFiles(named); slices.ContainsFunc(files, mentionedIn(log)) {
 		report.Unbuilt = blame(files, mentionedIn(log), !wantsFeature(log), log)
 	}
 	return nil
+}
+
+// heldFiles lists the tests that a failed build kept from running: those that
+// its errors name, and those that were asked for.
+func (j *job) heldFiles(named []string) []string {
+	if len(j.only) == 0 {
+		return j.testSources()
+	}
+	named = slices.DeleteFunc(named, func(file string) bool { return !j.IsTest(file) })
+	return slices.Compact(slices.Sorted(slices.Values(append(named, j.only...))))
 }
 
 // blame reports files that one error kept from building. A fault is laid only

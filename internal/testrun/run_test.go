@@ -44,8 +44,11 @@ func write(t *testing.T, dir, archive string) {
 // install makes a runner available to the project.
 func install(t *testing.T, dir, runner string) {
 	t.Helper()
-	if runner != "jest" && runner != "vitest" {
-		testenv.Program(t, runner)
+	if runner == "maven" && !isFolder("/usr/share/maven-repo/org/apache/maven/plugins/maven-surefire-plugin") {
+		testenv.Unavailable(t, "Debian's Maven plugins are not installed; .ci/run installs them")
+	}
+	if !oneOf(runner, "jest vitest mocha tsx tsc") {
+		testenv.Program(t, cmp.Or(map[string]string{"unittest": "python3", "maven": "mvn"}[runner], runner))
 		return
 	}
 	must(t, os.MkdirAll(filepath.Join(dir, "node_modules", ".bin"), 0o755))
@@ -99,7 +102,7 @@ func expect(t *testing.T, report Report, want ...string) {
 
 func listing(dir string, skip []string) (files []string) {
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, _ error) error {
-		if slices.Contains(skip, name) {
+		if slices.Contains(skip, filepath.Base(name)) {
 			return fs.SkipDir
 		}
 		files = append(files, name)
@@ -110,7 +113,7 @@ func listing(dir string, skip []string) (files []string) {
 
 func TestRealRunners(t *testing.T) {
 	t.Parallel()
-	for _, runner := range []string{"go", "node", "jest", "vitest", "pytest", "cargo"} {
+	for _, runner := range []string{"go", "node", "jest", "vitest", "mocha", "tsx", "pytest", "unittest", "cargo", "rspec", "maven"} {
 		t.Run(runner, func(t *testing.T) {
 			t.Parallel()
 			dir := project(t, readText("testdata", runner+".txtar"))
@@ -150,6 +153,24 @@ func TestC(t *testing.T) {}
 	"node":   {jsFiles("const { test } = require('node:test');"), "test/$(b) c.test.js", jsResults},
 	"jest":   {jsFiles(""), "test/$(b) c.test.js", jsResults},
 	"vitest": {jsFiles("import { test } from 'vitest';"), "test/$(b) c.test.js", jsResults},
+	"mocha":  {jsFiles("const test = it;"), "test/$(b) c.test.js", jsResults},
+	"unittest": {`-- tests/test_a.py --
+import unittest
+class A(unittest.TestCase):
+    def test_a(self): self.fail()
+    def test_b(self): pass
+-- tests/test_b.py --
+import unittest
+class B(unittest.TestCase):
+    def test_c(self): pass
+`, "tests/test_b.py", []string{"failed tests/test_a.py A.test_a", "passed tests/test_a.py A.test_b", "passed tests/test_b.py B.test_c"}},
+	"rspec": {`-- Gemfile --
+gem 'rspec'
+-- spec/a_spec.rb --
+RSpec.describe('A') { it('a') { raise }; it('b') {} }
+-- spec/$(b) c_spec.rb --
+RSpec.describe('B') { it('c') { ENV.fetch('BUNDLE_GEMFILE') } }
+`, "spec/$(b) c_spec.rb", []string{"failed spec/a_spec.rb A > a", "passed spec/a_spec.rb A > b", "passed spec/$(b) c_spec.rb B > c"}},
 	"pytest": {`-- src/lib.py --
 -- tests/test_a.py --
 def test_a(): assert False
@@ -199,6 +220,10 @@ func TestCommandsAsPeopleStoreThem(t *testing.T) {
 		{"pytest", "PYTHONPATH=src pytest -qx", "", true},
 		{"pytest", "cd tests && pytest -p no:cacheprovider", "", false},
 		{"pytest", "make", "-- Makefile --\ntest:\n\tPYTHONPATH=src pytest\n", false},
+		{"mocha", "mocha -R json", "", true},
+		{"unittest", "", "", true},
+		{"unittest", "python3 -m unittest -f tests/test_a.py tests.test_b", "", false},
+		{"rspec", "rspec", "", true},
 		{"cargo", "cargo test -q -- --test-threads=1 --nocapture", "", true},
 	} {
 		t.Run(c.runner+strconv.Itoa(i), func(t *testing.T) { // a repeated name gets a #, which Vite cannot have in a path
@@ -229,6 +254,8 @@ func TestOneFileBlocksTheRest(t *testing.T) {
 			[]string{"unbuilt tests/conftest.py", "unbuilt tests/test_a.py", "unbuilt tests/test_$(b) c.py"}},
 		{"pytest", "", "-- tests/conftest.py --\ndef (",
 			[]string{"fault tests/conftest.py", "unbuilt tests/test_a.py", "unbuilt tests/test_$(b) c.py"}},
+		{"rspec", "rspec -r spec_helper", "-- spec/spec_helper.rb --\nrequire 'fees'",
+			[]string{"unbuilt spec/spec_helper.rb", "unbuilt spec/a_spec.rb", "unbuilt spec/$(b) c_spec.rb"}},
 		{"jest", "jest -i", "-- test/a.test.js --\ntest('a', () => process.exit(0));", nil},
 	} {
 		t.Run(c.runner, func(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A runner is all that this package knows about one test runner.
@@ -27,20 +28,41 @@ type runner struct {
 	naming   string
 }
 
+// table is built on first use, to keep it out of the program's start.
+var table struct {
+	once  sync.Once
+	known []runner
+	other runner
+}
+
 // runners lists the known runners. A new one needs a file and an entry here.
 func runners() []runner {
-	return []runner{goRunner(), nodeRunner(), jestRunner(), vitestRunner(), pytestRunner(), cargoRunner()}
+	table.once.Do(func() {
+		table.known = []runner{
+			goRunner(), nodeRunner(), jestRunner(), vitestRunner(), mochaRunner(),
+			pytestRunner(), unittestRunner(), cargoRunner(), mavenRunner(), rspecRunner(),
+		}
+		table.other = junitRunner(table.known)
+	})
+	return table.known
+}
+
+func runnerNames() (names []string) {
+	for _, r := range runners() {
+		names = append(names, r.name)
+	}
+	return names
 }
 
 // runnerNamed returns the runner with this label, or the one for any other command.
 func runnerNamed(label string) runner {
 	label = strings.ToLower(strings.TrimSpace(label))
 	for _, r := range runners() {
-		if label == r.name || label == r.command || label+" test" == r.name {
+		if label == r.name || label == r.command || label == strings.TrimSuffix(r.name, " test") {
 			return r
 		}
 	}
-	return junitRunner()
+	return table.other
 }
 
 // runner decides which runner the command starts. The label only chooses among
@@ -66,10 +88,12 @@ func (cmd *command) runner(label string) (name string, guessed bool) {
 
 // isOtherRunner recognises runners whose results come only through JUnit XML.
 func isOtherRunner(c call) bool {
-	return oneOf(c.program(), "mocha ava tap jasmine karma unittest nose2 rspec phpunit ctest bats") ||
-		oneOf(c.program(), "mvn mvnw gradle gradlew dotnet deno bun mix rake swift playwright") && slices.Contains(c.args(), "test") ||
+	return oneOf(c.program(), "ava tap jasmine karma nose2 phpunit ctest bats") ||
+		oneOf(c.program(), "gradle gradlew dotnet deno bun mix rake swift playwright") && slices.Contains(c.args(), "test") ||
 		c.program() == "cargo" && slices.Contains(c.args(), "nextest")
 }
 
 // oneOf reports whether word is in a list that is separated by spaces.
-func oneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
+func oneOf(word, list string) bool {
+	return strings.Contains(list, word) && slices.Contains(strings.Fields(list), word)
+}

@@ -10,8 +10,17 @@ import (
 
 // Steering reports whether the file at this path can steer the runner, with a
 // digest of the part that does. The digest ignores line endings, and is "" for
-// an absent file (nil content) or a manifest with no such part.
+// an absent file (nil content) or one with no such part.
 func (s Suite) Steering(file string, content []byte) (digest string, steers bool) {
+	if len(s.Parts) > 0 {
+		for _, p := range s.Parts {
+			if own, ok := p.steeredBy(file); ok {
+				sum, steersPart := p.Steering(own, content)
+				digest, steers = digest+sum, steers || steersPart
+			}
+		}
+		return digestOf(digest), steers
+	}
 	r := runnerNamed(s.Runner)
 	name := path.Base(file)
 	whole := slices.Contains(s.Named, file) || matchAny(r.steering, file)
@@ -32,7 +41,46 @@ func (s Suite) Steering(file string, content []byte) (digest string, steers bool
 			text = fmt.Sprintf("%#v", keys) // which sorts maps
 		}
 	}
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(text))), true
+	return digestOf(text + "\n"), true
+}
+
+func digestOf(text string) string {
+	if text == "" {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
+}
+
+// HasLock reports whether a file that is no test can have a locked part.
+func (s Suite) HasLock(file string) bool {
+	_, steers := s.Steering(file, nil)
+	return steers || s.mayHoldTests(file)
+}
+
+// BreaksLock reports whether a change to a file touches its locked part: what
+// steers the runner, or the inline tests that were there.
+func (s Suite) BreaksLock(file string, before, after []byte) bool {
+	old, steers := s.Steering(file, before)
+	if steers || !s.mayHoldTests(file) {
+		now, _ := s.Steering(file, after)
+		return now != old
+	}
+	kept := inlineTests(cleanText(after))
+	return slices.ContainsFunc(inlineTests(cleanText(before)), func(item string) bool { return !slices.Contains(kept, item) })
+}
+
+// mayHoldTests is true of Rust source, which can have tests among its code.
+func (s Suite) mayHoldTests(file string) bool {
+	if path.Ext(file) != ".rs" {
+		return false
+	}
+	if len(s.Parts) > 0 {
+		return slices.ContainsFunc(s.Parts, func(p Part) bool {
+			own, inside := p.own(file)
+			return inside && p.mayHoldTests(own)
+		})
+	}
+	return slices.Contains(runnerNamed(s.Runner).manifest, "Cargo.toml") && !s.IsTest(file)
 }
 
 func (s Suite) usesScripts() bool {
@@ -54,6 +102,8 @@ func manifestKeys(name string) func(s Suite, text string) (map[string]any, error
 		return goModKeys
 	case "Cargo.toml":
 		return cargoKeys
+	case "pom.xml":
+		return pomKeys
 	}
 	return nil
 }

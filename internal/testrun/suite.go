@@ -3,8 +3,6 @@
 package testrun
 
 import (
-	"cmp"
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -12,8 +10,6 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
-
-	"murmur8/internal/config"
 )
 
 const defaultTimeout = 10 * time.Minute
@@ -32,64 +28,21 @@ type Suite struct {
 	Named    []string `json:"named,omitempty"`    // scripts and setup files that the command or a config names
 	Allowed  []string `json:"allowed,omitempty"`  // the project's own build, lint and format commands
 	Checks   []string `json:"checks,omitempty"`   // its linter, type checker and build
-}
+	Builds   []string `json:"builds,omitempty"`   // folders that its build fills, each from "/"
 
-// Resolve works out how to run the tests of the project at root, and refuses a
-// command that cannot give a verdict. Empty fields of stack are detected.
-func Resolve(root string, stack config.Stack) (Suite, error) {
-	detected, _ := Detect(root)
-	label := cmp.Or(stack.TestRunner, detected.TestRunner)
-	line := strings.TrimSpace(stack.TestCommand)
-	if line == "" && (stack.TestRunner == "" || stack.TestRunner == detected.TestRunner) {
-		line = detected.TestCommand
-	}
-	if line == "" {
-		line = runnerNamed(label).command
-	}
-	if pkg, ok := readPackage(root); ok && pkg.lacksScriptFor(line) {
-		line = pkg.defaultCommand(label)
-	}
-	if line == "" {
-		return Suite{}, fmt.Errorf("%w; name one with: %s", ErrNoSuite, fixCommand)
-	}
-	cmd, err := parseCommand(root, line)
-	if err != nil {
-		return Suite{}, err
-	}
-	if err := cmp.Or(cmd.checkEnds(), cmd.checkInstalled()); err != nil {
-		return Suite{}, err
-	}
-	for _, glob := range append([]string{stack.TestReport}, stack.TestPatterns...) {
-		if !doublestar.ValidatePattern(glob) {
-			return Suite{}, fmt.Errorf("%q is not a valid glob; correct testPatterns or testReport with: murmur8 stack-config set", glob)
-		}
-	}
-
-	s := Suite{
-		Command:  line,
-		Report:   stack.TestReport,
-		Timeout:  cmp.Or(stack.TestTimeout, defaultTimeout),
-		Patterns: slices.Clone(stack.TestPatterns),
-		Named:    cmd.files,
-		Allowed:  allowedCommands(cmd, cmp.Or(stack.PackageManager, detected.PackageManager), stack, detected),
-	}
-	s.Runner, s.Guessed = cmd.runner(label)
-	if settings := runnerNamed(s.Runner).settings; settings != nil {
-		settings(&s, cmd)
-	}
-	slices.Sort(s.Named)
-	s.Named = slices.Compact(s.Named)
-	s.Checks, err = resolveChecks(root, stack.Checks)
-	return s, err
+	Parts []Part `json:"parts,omitempty"` // for a project with several suites, which then has no Runner
 }
 
 // IsTest reports whether a project-relative path is a test, or a fixture,
 // snapshot or mock of one.
 func (s Suite) IsTest(file string) bool {
+	if len(s.Parts) > 0 {
+		return matchAny(s.Patterns, file) || slices.ContainsFunc(s.Parts, func(p Part) bool { return p.hasTest(file) })
+	}
 	if matchAny(s.Patterns, file) || matchAny(runnerNamed(s.Runner).tests, file) {
 		return true
 	}
-	if s.Guessed && matchAny(junitRunner().tests, file) {
+	if s.Guessed && matchAny(runnerNamed("").tests, file) {
 		return true
 	}
 	return slices.ContainsFunc(s.Regexps, func(expr string) bool {
@@ -125,6 +78,11 @@ func IsSource(file string) bool {
 // Commands returns the command prefixes that an agent's shell may run.
 func (s Suite) Commands() []string {
 	all := slices.Concat(runnerNamed(s.Runner).commands, s.Allowed)
+	for _, p := range s.Parts {
+		if all = append(all, p.Commands()...); p.Dir != "." {
+			all = append(all, "cd "+quote(p.Dir))
+		}
+	}
 	for _, check := range s.Checks {
 		calls, _ := splitCalls(check, fromLine)
 		for _, c := range calls {
@@ -138,9 +96,25 @@ func (s Suite) Commands() []string {
 }
 
 // Naming says where the runner finds tests and how an id goes into a name.
-func (s Suite) Naming() string { return runnerNamed(s.Runner).naming }
+func (s Suite) Naming() string {
+	if len(s.Parts) > 0 {
+		return s.partsNaming()
+	}
+	return runnerNamed(s.Runner).naming
+}
 
 // Caches returns the names of folders that running tests leaves behind.
 func (s Suite) Caches() []string {
-	return append([]string{"node_modules", "__pycache__", ".pytest_cache"}, runnerNamed(s.Runner).caches...)
+	caches := slices.Concat([]string{"node_modules", "__pycache__", ".pytest_cache"}, runnerNamed(s.Runner).caches, s.Builds)
+	for _, p := range s.Parts {
+		for _, name := range p.Caches() {
+			if path.IsAbs(name) {
+				name = path.Join("/", p.Dir, name)
+			}
+			if !slices.Contains(caches, name) {
+				caches = append(caches, name)
+			}
+		}
+	}
+	return caches
 }

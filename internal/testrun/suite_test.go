@@ -50,7 +50,8 @@ func TestTheCommandDecidesTheRunner(t *testing.T) {
 	for line, want := range map[string]string{
 		"pnpm test": "vitest", "yarn run unit": "vitest", "make": "pytest", "make other": "cargo test", "./t.sh": "go test",
 		"bash -c 'uv run pytest'": "pytest", "tsc && c8 node --test test/": "node:test", "cargo +nightly test": "cargo test",
-		"node --no-warnings node_modules/vitest/vitest.mjs": "vitest", "npx mocha": "", "python -m unittest": "", "npm run loop": "jest",
+		"node --no-warnings node_modules/vitest/vitest.mjs": "vitest", "npx mocha": "mocha", "python -m unittest": "unittest", "npx ava": "",
+		"bundle exec rspec": "rspec", "./mvnw -q verify": "maven", "npm run loop": "jest",
 	} {
 		cmd, err := parseCommand(dir, line)
 		must(t, err)
@@ -100,7 +101,12 @@ export default { test: { coverage: { include: ['src/**'] }, include: ['src/**/*.
 python_files = ["check_*.py"]
 addopts = "-p tools.plugin"
 -- tools/plugin.py --`, "a/check_a.py test_a.py tests/data.csv", "a/conftest.py pytest.py pytest/__init__.py sitecustomize.py tools/plugin.py", "shop/pytest.py shop/a.py"},
-		{"cargo", "cargo test", "-- Cargo.toml --\n[[test]]\nname = 'it'\npath = 'checks/it.rs'", "tests/a.rs checks/it.rs", ".cargo/config.toml", "src/lib.rs"},
+		{"mocha", "mocha 'src/**/*.it.js'", "-- .mocharc.yml --\nspec: checks/*.js\nrequire:\n  - ./prepare.js\n-- prepare.js --",
+			"test/a.js src/a.it.js checks/a.js", ".mocharc.json prepare.js", "src/a.js"},
+		{"unittest", "python3 -m unittest discover -p 'check_*.py'", "", "tests/a.py a/test_a.py check_a.py", "sitecustomize.py unittest/__init__.py", "shop/a.py"},
+		{"rspec", "rspec", "", "spec/support/a.rb a_spec.rb", ".rspec spec/spec_helper.rb", "lib/a.rb"},
+		{"maven", "mvn test", "", "a/src/test/resources/a.txt", ".mvn/maven.config", "src/main/java/a/test/A.java"},
+		{"cargo", "cargo test", "-- Cargo.toml --\n[[test]]\nname = 'it'\npath = 'checks/it.rs'", "tests/a.rs checks/it.rs", ".cargo/config.toml", "README.md"},
 	} {
 		t.Run(c.runner, func(t *testing.T) {
 			t.Parallel()
@@ -139,6 +145,7 @@ func TestOnlySteeringKeysCount(t *testing.T) {
 		{"tox.ini", "", "[tox]\na = 1", "[pytest]\naddopts = -k x"},
 		{"go.mod", "module a", "module a\nrequire b.io/c v1.0.0", "module a\nreplace (\nb.io/c => ./c\n)"},
 		{"Cargo.toml", "[package]", "[package]\n[dependencies]\na = '1'", "[package]\nautotests = false"},
+		{"pom.xml", "<project/>", "<project><dependency><scope>test</scope></dependency></project>", "<project><properties><skipTests>true</skipTests></properties></project>"},
 		{"Cargo.toml", "[lib]", "[lib]\nname = 'a'", "[[test]]\nname = 'a'\nharness = false"},
 	} {
 		digest := func(text string) string {

@@ -10,7 +10,7 @@ for arg; do
 	shift
 	case $arg in
 	-q | --quiet | -v | -vv | --verbose | --no-fail-fast | --message-format=*) continue ;;
-	--doc | --lib | --test* | --bin* | --all* | --workspace | -p | --package* | --manifest-path*) MURMUR8_ONLY= ;;
+	--doc | --lib | --test* | --bin* | --all-targets | -p | --package* | --manifest-path*) MURMUR8_ONLY= ;;
 	--)
 		set -- "$@" --no-fail-fast --message-format=json $MURMUR8_ONLY
 		added=yes

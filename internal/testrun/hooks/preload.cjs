@@ -5,7 +5,7 @@ const path = require('node:path');
 
 const { env, argv } = process;
 const runner = env.MURMUR8_RUNNER;
-const program = path.basename(argv[1] ?? '').replace(/\.[cm]?js$/, '');
+const program = path.basename(argv[1] ?? '').replace(/^_|\.[cm]?js$/g, '');
 
 if (program === runner || env.NODE_TEST_CONTEXT) {
   env.NODE_OPTIONS = (env.NODE_OPTIONS ?? '').replaceAll(env.MURMUR8_NODE_OPTIONS, '');
@@ -16,6 +16,11 @@ if (program === runner || env.NODE_TEST_CONTEXT) {
 }
 
 function steer() {
+  if (runner === 'mocha') {
+    drop(/^(-p|--parallel)(=|$)/, /^(true|false)$/);
+    argv.push('--require', path.join(__dirname, 'mocha.cjs'), '--no-parallel');
+    return;
+  }
   const report = path.join(env.MURMUR8_REPORTS, `${Date.now()}-${process.pid}.json`);
   const coverage = path.join(__dirname, 'coverage');
   const only = env.MURMUR8_ONLY.split('\n').filter(Boolean);
