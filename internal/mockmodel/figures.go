@@ -24,15 +24,20 @@ type Figures struct {
 	// NewInput is what follows the longest prefix shared with an earlier
 	// request. The rest is taken to be cached.
 	NewInput int
+	// Unmarked is the cached input that ends at no cache mark of an earlier
+	// request. An API that needs such marks, as Anthropic's does, bills it as new.
+	Unmarked int
 	// Output is reply text, and tool names, argument names and values.
 	Output int
+	// Waited is the sum of the modelled times that paced requests really took.
+	Waited time.Duration
 }
 
-// Time models how long a run would take with a real model, given how long it
-// took with this instant one.
+// Time models how long a run would take with a real model, given how long it took
+// with this one. Paced requests are in wall already. All others count as in sequence.
 func (f Figures) Time(wall time.Duration) time.Duration {
 	writing := time.Duration(f.Output) * time.Second / (bytesPerToken * tokensPerSecond)
-	return wall + time.Duration(f.Requests)*requestDelay + writing
+	return wall + time.Duration(f.Requests)*requestDelay + writing - f.Waited
 }
 
 // Price models what a run would cost, in US dollars.
@@ -41,14 +46,29 @@ func (f Figures) Price() float64 {
 	return perMillion / bytesPerToken / 1e6
 }
 
+// PriceByMarks is Price if only a prefix that ends at a cache mark is cached.
+func (f Figures) PriceByMarks() float64 {
+	f.NewInput += f.Unmarked
+	return f.Price()
+}
+
+// measure takes the cache to hold the requests in earlier.
 func measure(earlier []Request, req Request, turn Turn) Figures {
-	cached := 0
+	cached, marked := 0, 0
 	for _, before := range earlier {
 		shared := 0
 		for shared < min(len(before.input), len(req.input)) && before.input[shared] == req.input[shared] {
 			shared++
 		}
 		cached = max(cached, shared)
+		if len(before.marks) == 0 { // the other APIs cache any prefix
+			marked = max(marked, shared)
+		}
+		for _, mark := range before.marks {
+			if mark <= shared {
+				marked = max(marked, mark)
+			}
+		}
 	}
 	output := len(turn.Text)
 	for _, call := range turn.Calls {
@@ -57,14 +77,20 @@ func measure(earlier []Request, req Request, turn Turn) Figures {
 			output += len(name) + len(fmt.Sprint(value))
 		}
 	}
-	return Figures{Requests: 1, Input: len(req.input), NewInput: len(req.input) - cached, Output: output}
+	f := Figures{Requests: 1, Input: len(req.input), NewInput: len(req.input) - cached, Unmarked: cached - marked, Output: output}
+	if turn.Paced {
+		f.Waited = f.Time(0)
+	}
+	return f
 }
 
 func (f *Figures) add(more Figures) {
 	f.Requests += more.Requests
 	f.Input += more.Input
 	f.NewInput += more.NewInput
+	f.Unmarked += more.Unmarked
 	f.Output += more.Output
+	f.Waited += more.Waited
 }
 
 // Tokens is traffic as an API reports it.

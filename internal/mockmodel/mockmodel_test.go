@@ -45,7 +45,7 @@ func TestMeasure(t *testing.T) {
 	const shared, rest = `{"name":"T"}{"text":"<é>"}{"text":"ab`, `X","type":"text"}`
 	earlier := []Request{parse("1", `"abc"`), parse("2", `"z"`)}
 	got := measure(earlier, parse("3", `[{"type": "text", "text": "abX"}]`), Turn{Text: "é\n", Calls: []Call{{"T", object{"k": `"v"`}}}})
-	if want := (Figures{1, len(shared + rest), len(rest), 8}); got != want {
+	if want := (Figures{Requests: 1, Input: len(shared + rest), NewInput: len(rest), Unmarked: len(`{"text":"ab`), Output: 8}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
@@ -61,9 +61,15 @@ func TestModelGivesTheOriginalsFigures(t *testing.T) {
 func TestWorkloadReadsWhatItWasNotShown(t *testing.T) {
 	t.Parallel()
 	for stage, count := range map[string]int{"alex": 7, "cass": 1, "nigel-spec": 8} {
-		files, prompt := needs(stage), "Stages: "+stage+"\n"
+		files, prompt := LateFees().needs(stage, ""), "Stages: "+stage+"\n"
+		if turn := Workload(Request{Prompt: prompt}); turn.Calls[0].Tool != "Glob" {
+			t.Errorf("%s, told no file's name: %+v", stage, turn)
+		}
+		for _, file := range files {
+			prompt += file.Path + "\n"
+		}
 		for i, file := range files {
-			if turn := Workload(Request{Prompt: prompt + file.Path}); len(turn.Calls) != count-i || turn.Text != "" {
+			if turn := Workload(Request{Prompt: prompt}); len(turn.Calls) != count-i || turn.Text != "" {
 				t.Errorf("%s, shown %d files: %+v", stage, i, turn)
 			}
 			prompt += file.Content
@@ -72,7 +78,7 @@ func TestWorkloadReadsWhatItWasNotShown(t *testing.T) {
 			t.Errorf("%s, shown everything and not asked to rate: %.80v", stage, turn)
 		}
 	}
-	if turn := Workload(Request{Prompt: "Stages: cass", Results: []Result{{Tool: "Read", Failed: true}}}); !strings.Contains(turn.Text, "gave up") {
+	if turn := Workload(Request{Prompt: "Stages: cass\nFEATURE_SPEC.md", Results: []Result{{Tool: "Read", Failed: true}}}); !strings.Contains(turn.Text, "gave up") {
 		t.Errorf("after a failed read: %.80v", turn)
 	}
 }
@@ -86,7 +92,7 @@ func TestWorkloadThroughClaude(t *testing.T) {
 	if err := workload.WriteProject(dir); err != nil {
 		t.Fatal(err)
 	}
-	prompt := "Stages: codey-plan, codey-implement\nFEEDBACK:\n"
+	prompt := "Stages: codey-plan, codey-implement\nFEEDBACK:\nEdit the code with your tools: cli.go, library.go, loans.go\n"
 	for _, file := range workload.Files("nigel-tests") {
 		prompt += file.Content
 	}

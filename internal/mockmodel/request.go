@@ -19,6 +19,7 @@ type Request struct {
 	Results []Result // of the model's calls so far, in the order of the calls
 
 	input  []byte // what counts as input; see Figures
+	marks  []int  // where in input the CLI asks for a cache entry to end
 	stream bool
 }
 
@@ -35,6 +36,8 @@ func (r Request) Shows(picture []byte) bool {
 	return bytes.Contains(r.input, []byte(base64.StdEncoding.EncodeToString(picture)))
 }
 
+func (r Request) shown() string { return r.System + r.Prompt }
+
 type object = map[string]any
 
 func (r *Request) count(part gjson.Result) {
@@ -43,6 +46,9 @@ func (r *Request) count(part gjson.Result) {
 		delete(block, "cache_control")
 	}
 	r.input = append(r.input, compact(value)...)
+	if part.Get("cache_control").Exists() {
+		r.marks = append(r.marks, len(r.input))
+	}
 }
 
 func (r *Request) hear(role, text string) {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -27,6 +28,8 @@ type Turn struct {
 	Calls []Call
 	Stop  string // the stop reason, when it is not the natural one
 	Cut   bool   // the connection closes before the message ends
+	// Paced makes the reply take its modelled time, so that requests which overlap do so on the clock.
+	Paced bool
 
 	Status int // an HTTP error, with Text as its message
 	Header http.Header
@@ -57,6 +60,7 @@ type Server struct {
 
 	mu       sync.Mutex
 	requests []Request
+	cached   []Request // those whose reply has begun
 	figures  Figures
 }
 
@@ -134,12 +138,20 @@ func (s *Server) serve(via api) http.HandlerFunc {
 
 func (s *Server) play(req Request) answer {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	turn := s.script(req)
-	cost := measure(s.requests, req, turn)
+	cost := measure(s.cached, req, turn)
 	s.requests = append(s.requests, req)
 	s.figures.add(cost)
-	return answer{turn, cost.Tokens(), len(s.requests), req.Model, req.stream}
+	id := len(s.requests)
+	if turn.Paced {
+		s.mu.Unlock()
+		time.Sleep(requestDelay)
+		s.mu.Lock()
+	}
+	s.cached = append(s.cached, req)
+	s.mu.Unlock()
+	time.Sleep(cost.Waited - requestDelay)
+	return answer{turn, cost.Tokens(), id, req.Model, req.stream}
 }
 
 // pieces cuts text small, as a model sends it, but into a bounded number.

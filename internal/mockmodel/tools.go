@@ -39,6 +39,15 @@ func (r Request) Read(path string) Call {
 	)
 }
 
+// List names the files in a folder, whose path ends in a slash.
+func (r Request) List(dir string) Call {
+	return r.firstOffered(
+		Call{"Glob", object{"pattern": dir + "*"}},
+		Call{"glob", object{"pattern": dir + "*"}},
+		r.Shell("ls './"+dir+"'"),
+	)
+}
+
 // View looks at a picture.
 func (r Request) View(path string) Call {
 	if r.Offers("exec") {

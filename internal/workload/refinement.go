@@ -1,10 +1,10 @@
 package workload
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"murmur8/internal/agent"
 	"murmur8/internal/blueprint"
 )
 
@@ -93,7 +93,7 @@ func (r Refinement) Reply(stage string, read func(path string) string) string {
 		reply = "SUMMARY: " + r.summary + "\n"
 	}
 	for path, content := range r.Apply(stage, read) {
-		reply += fmt.Sprintf("<murmur8-file path=%q>\n%s</murmur8-file>\n", path, content)
+		reply += Blocks([]agent.File{{Path: path, Content: content}})
 	}
 	return reply
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/txtar"
@@ -33,8 +34,11 @@ func Request() string { return request }
 func Project() []agent.File { return Files("project") }
 
 // WriteProject creates the project in dir.
-func WriteProject(dir string) error {
-	for _, file := range Project() {
+func WriteProject(dir string) error { return Write(dir, Project()) }
+
+// Write creates files in dir.
+func Write(dir string, files []agent.File) error {
+	for _, file := range files {
 		path := filepath.Join(dir, file.Path)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			return err
@@ -60,20 +64,31 @@ func Files(stage string) []agent.File {
 	return files
 }
 
-// Reply is the whole reply to one call: the rating of the previous persona's
-// work, if one of the stages gives it, then every file as a block.
+// Reply is the whole reply to one call: any rating, then every file.
 func Reply(stages []string) string {
-	var feedback, blocks strings.Builder
+	reply := Rating(stages)
 	for _, stage := range stages {
-		switch stage {
-		case "cass", "codey-plan":
-			feedback.WriteString(`FEEDBACK: {"rating":5,"issues":[],"rec":"proceed"}` + "\n")
-		case "nigel-spec":
-			feedback.WriteString(`FEEDBACK: {"rating":4,"issues":["missing-edge-cases"],"rec":"proceed"}` + "\n")
-		}
-		for _, file := range Files(stage) {
-			fmt.Fprintf(&blocks, "<murmur8-file path=%q>\n%s</murmur8-file>\n", file.Path, file.Content)
-		}
+		reply += Blocks(Files(stage))
 	}
-	return feedback.String() + blocks.String()
+	return reply
+}
+
+// Rating is the line on the previous persona's work, if one of the stages gives it.
+func Rating(stages []string) string {
+	switch {
+	case slices.Contains(stages, "nigel-spec"):
+		return `FEEDBACK: {"rating":4,"issues":["missing-edge-cases"],"rec":"proceed"}` + "\n"
+	case slices.Contains(stages, "cass"), slices.Contains(stages, "codey-plan"):
+		return `FEEDBACK: {"rating":5,"issues":[],"rec":"proceed"}` + "\n"
+	}
+	return ""
+}
+
+// Blocks is files as a reply carries them.
+func Blocks(files []agent.File) string {
+	var blocks strings.Builder
+	for _, file := range files {
+		fmt.Fprintf(&blocks, "<murmur8-file path=%q>\n%s</murmur8-file>\n", file.Path, file.Content)
+	}
+	return blocks.String()
 }
