@@ -8,10 +8,13 @@ import (
 	"strings"
 	"testing"
 
+	"murmur8/internal/blueprint"
 	"murmur8/internal/mockmodel"
 	"murmur8/internal/testenv"
 	"murmur8/internal/workload"
 )
+
+const firstPrice = 0.30
 
 func TestImplement(t *testing.T) {
 	t.Parallel()
@@ -22,21 +25,28 @@ func TestImplement(t *testing.T) {
 	for _, cli := range mockmodel.CLIs() {
 		t.Run(cli, func(t *testing.T) {
 			t.Parallel()
-			d := deliverThrough(t, program, cli)
+			d := implement(t, program, cli, mockmodel.LateFees())
 			checkDelivery(t, d)
-			if float64(d.Requests) > target.requests || (cli == "claude" && d.Price() > target.dollars) {
+			if float64(d.Requests) > target.requests || (cli == "claude" && d.Price() > firstPrice) {
 				t.Errorf("%d requests for $%.3f miss the target, %+v", d.Requests, d.Price(), target)
 			}
 		})
 	}
+	t.Run("in Python", func(t *testing.T) {
+		t.Parallel()
+		testenv.Program(t, "pytest")
+		implement(t, program, "claude", overtime(t))
+	})
 	t.Run("a subscription to Claude by default, and Codex for Nigel", func(t *testing.T) {
 		t.Parallel()
 		testenv.Pinned(t, "claude")
-		dir := newProject(t, program)
+		dir := newProject(t, program, mockmodel.LateFees())
 		run(t, dir, program, "agent-config", "set", "nigel.agent", "codex")
 		run(t, dir, program, "agent-config", "set", "nigel.model", "nigels-model")
 		claude, codex := mockmodel.Start(t, mockmodel.Workload), mockmodel.Start(t, mockmodel.Workload)
-		checkDelivery(t, deliver(t, program, dir, append(claude.Env(mockmodel.OAuthToken), codex.Connect(t, "codex")...)))
+		d := delivery{dir: dir}
+		d.add(t, append(claude.Env(mockmodel.OAuthToken), codex.Connect(t, "codex")...), implementing(program, mockmodel.LateFees())...)
+		checkDelivery(t, d)
 
 		if len(codex.Requests()) == 0 {
 			t.Error("Codex was not called")
@@ -65,19 +75,21 @@ func checkDelivery(t *testing.T, d delivery) {
 	if len(replies) != 1 || !strings.HasSuffix(run(t, d.dir, "cat", replies[0]), "passes.") {
 		t.Errorf("Codey did not see the tests pass in one call: %q", replies)
 	}
-	checkCommit(t, d.dir)
+	if evidence := run(t, d.dir, "git", "show", "HEAD:"+blueprint.Feature{Slug: workload.Slug}.Evidence()); !strings.Contains(evidence, "TestT1_1_") {
+		t.Errorf("the evidence does not name the tests:\n%s", evidence)
+	}
 	run(t, d.dir, "go", "test", "./...")
 	checkHistory(t, d.dir)
 }
 
-func checkCommit(t testing.TB, dir string) {
+// checkCommit compares what these stages delivered with what was committed.
+func checkCommit(t testing.TB, dir string, f mockmodel.Feature, stages ...string) {
 	t.Helper()
-	const feature = ".blueprint/features/feature_" + workload.Slug + "/"
 	frontMatter := regexp.MustCompile(`(?s)^---\n.*?featureId: .*?\n---\n+`)
-	for _, stage := range []string{"alex", "cass", "nigel-spec", "nigel-tests", "codey-plan", "codey-implement"} {
-		for _, file := range workload.Files(stage) {
+	for _, stage := range stages {
+		for _, file := range f.Files(stage) {
 			got := run(t, dir, "git", "show", "HEAD:"+file.Path)
-			if file.Path == feature+"FEATURE_SPEC.md" {
+			if file.Path == (blueprint.Feature{Slug: f.Slug}).Spec() {
 				if !frontMatter.MatchString(got) {
 					t.Errorf("the spec has no featureId: %.200q", got)
 				}
@@ -87,9 +99,6 @@ func checkCommit(t testing.TB, dir string) {
 				t.Errorf("%s was committed as:\n%s", file.Path, got)
 			}
 		}
-	}
-	if evidence := run(t, dir, "git", "show", "HEAD:"+feature+"EVIDENCE.md"); !strings.Contains(evidence, "TestT1_1_") {
-		t.Errorf("the evidence does not name the tests:\n%s", evidence)
 	}
 }
 

@@ -1,16 +1,13 @@
 package bench
 
 import (
-	"bytes"
 	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"text/tabwriter"
 	"time"
 
 	"murmur8/internal/testenv"
@@ -25,8 +22,8 @@ const (
 
 // A flight is one finished `murmur8 murm`.
 type flight struct {
-	wall, cpu               time.Duration // cpu includes git, the agent and the tests
-	gits, suiteRuns, peakKB int
+	delivery        // its cpu includes git, the agent and the tests
+	gits, suiteRuns int
 }
 
 // BenchmarkMurm builds independent features whose agent and tests are shell scripts, so that what remains is the engine.
@@ -39,14 +36,10 @@ func BenchmarkMurm(b *testing.B) {
 			features, f.wall.Seconds(), 100*(f.wall.Seconds()/ideal.Seconds()-1), ideal.Seconds(), float64(f.peakKB)/1024, f.suiteRuns)
 	})
 	b.Run("instant", func(b *testing.B) {
-		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "\nfeatures\twall ms each\tCPU ms each\tgit processes each\tpeak MB\tsuite runs at merge")
+		row := newTable(b, "features", "wall ms each", "CPU ms each", "git processes each", "peak MB", "suite runs at merge")
 		for _, n := range []int{10, 100} {
 			f := fly(b, program, n, 0)
-			fmt.Fprintf(table, "%d\t%d\t%d\t%d\t%.1f\t%d\n", n, f.wall.Milliseconds()/int64(n), f.cpu.Milliseconds()/int64(n), f.gits/n, float64(f.peakKB)/1024, f.suiteRuns)
-		}
-		if err := table.Flush(); err != nil {
-			b.Fatal(err)
+			row(n, f.wall.Milliseconds()/int64(n), f.cpu.Milliseconds()/int64(n), f.gits/n, f.peakKB/1024, f.suiteRuns)
 		}
 	})
 }
@@ -65,25 +58,15 @@ func fly(b *testing.B, program string, features int, nap time.Duration) (f fligh
 		sh "$0" tally %s; [ %g = 0 ] || echo 'sleep %[2]g' >agent.sh
 		cd tally; murmur8 murm-config set maxFeatures %d`, strings.Join(slugs, " "), nap.Seconds(), features), filepath.Join(testenv.Root(), "e2e", "testdata", "tally", "setup.sh"))
 
-	var output bytes.Buffer
-	cmd, trace := exec.Command(program, "murm", "--backlog", "--yes", fmt.Sprint("--max-concurrency=", concurrency)), filepath.Join(work, "trace")
-	cmd.Dir, cmd.Env, cmd.Stderr = filepath.Join(work, "tally"), append(os.Environ(), "GIT_TRACE="+trace), &output
-	start := time.Now()
-	if err := cmd.Start(); err != nil {
-		b.Fatal(err)
-	}
-	peak := make(chan int, 1)
-	go func() { peak <- peakMemory(cmd.Process.Pid) }()
-	if err := cmd.Wait(); err != nil {
-		b.Fatalf("murm: %v\n%s", err, &output)
-	}
-	f.wall, f.cpu, f.peakKB = time.Since(start), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), <-peak
+	trace := filepath.Join(work, "trace")
+	f.dir = filepath.Join(work, "tally")
+	f.add(b, []string{"GIT_TRACE=" + trace}, program, "murm", "--backlog", "--yes", fmt.Sprint("--max-concurrency=", concurrency))
 
 	if calls := strings.Count(run(b, work, "cat", "stages"), "\n"); calls != features*callsPerFeature {
 		b.Fatalf("the agent was called %d times, so the ideal time is wrong", calls)
 	}
 	var batch struct{ SuiteRuns int }
-	if err := json.Unmarshal([]byte(run(b, cmd.Dir, "sh", "-c", "cat .git/murmur8/runs/*/batch.json")), &batch); err != nil {
+	if err := json.Unmarshal([]byte(run(b, f.dir, "sh", "-c", "cat .git/murmur8/runs/*/batch.json")), &batch); err != nil {
 		b.Fatal(err)
 	}
 	f.gits, f.suiteRuns = strings.Count(run(b, work, "cat", trace), "trace: built-in:"), batch.SuiteRuns

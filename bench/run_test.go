@@ -1,4 +1,4 @@
-// Package bench runs the built program on the recorded feature, through the
+// Package bench runs the built program on recorded features, through the
 // real agent CLIs and a scripted model. For the figures:
 //
 //	go test ./bench -bench . -run '^$'
@@ -11,10 +11,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"murmur8/internal/agent"
 	"murmur8/internal/mockmodel"
 	"murmur8/internal/testenv"
 	"murmur8/internal/workload"
@@ -24,9 +26,8 @@ import (
 type cost struct{ requests, seconds, dollars float64 }
 
 var (
-	// original is murmur8 4.7.16 from npm, by the same method on the same feature.
-	original = cost{76, 426, 1.034}
-	target   = cost{11, 180, 0.30}
+	target    = cost{6, 160, 0.21}
+	fixTarget = cost{seconds: 87, dollars: 0.125}
 )
 
 // isolated is mockmodel.Isolated for a test that builds the program. It lists
@@ -59,45 +60,55 @@ func run(t testing.TB, dir string, args ...string) string {
 	return string(out)
 }
 
-// A delivery is one finished run of `murmur8 implement`.
+// A delivery is what one or more commands took.
 type delivery struct {
 	mockmodel.Figures
-	dir    string
-	stdout []byte
-	wall   time.Duration
-	peakKB int
+	dir       string
+	stdout    []byte // of the last command
+	wall, cpu time.Duration
+	peakKB    int
 }
 
-// newProject makes the workload's repository, with the request in request.md.
-func newProject(t testing.TB, program string) string {
+// newProject makes a feature's repository, with the request in request.md.
+func newProject(t testing.TB, program string, f mockmodel.Feature) string {
 	t.Helper()
-	dir := t.TempDir()
-	if err := workload.WriteProject(dir); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(filepath.Join(dir, "request.md"), []byte(workload.Request()), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	run(t, dir, "sh", "-ec", `git init -q; git config user.name Bench; git config user.email bench@example.com
-		git add .; git commit -qm 'Start the project'`)
+	dir := newRepository(t, append(slices.Clone(f.Project), agent.File{Path: "request.md", Content: f.Request}))
 	run(t, dir, program, "init")
 	return dir
 }
 
-// deliverThrough has one CLI play every persona.
-func deliverThrough(t testing.TB, program, cli string) delivery {
+func newRepository(t testing.TB, files []agent.File) string {
 	t.Helper()
-	model := mockmodel.Start(t, mockmodel.Workload)
-	d := deliver(t, program, newProject(t, program), model.Connect(t, cli), "--agent", cli)
+	dir := t.TempDir()
+	if err := workload.Write(dir, files); err != nil {
+		t.Fatal(err)
+	}
+	run(t, dir, "sh", "-ec", `git init -q; git config user.name Bench; git config user.email bench@example.com; git config gc.auto 0
+		git add .; git commit -qm 'Start the project'`)
+	return dir
+}
+
+// implement has one CLI play every persona.
+func implement(t testing.TB, program, cli string, f mockmodel.Feature) delivery {
+	t.Helper()
+	model, d := mockmodel.Start(t, f.Script), delivery{dir: newProject(t, program, f)}
+	d.add(t, model.Connect(t, cli), implementing(program, f, "--agent", cli)...)
 	d.Figures = model.Figures()
+	checkCommit(t, d.dir, f, mockmodel.Stages()...)
 	return d
 }
 
-func deliver(t testing.TB, program, dir string, env []string, flags ...string) delivery {
+func implementing(program string, f mockmodel.Feature, flags ...string) []string {
+	return append([]string{program, "implement", f.Slug, "--from", "request.md", "--yes", "--json"}, flags...)
+}
+
+const exitWaiting = 3
+
+// add runs a command, which must succeed or stop at a question, and adds what it took.
+func (d *delivery) add(t testing.TB, env []string, args ...string) (isWaiting bool) {
 	t.Helper()
-	d := delivery{dir: dir}
 	var stdout, stderr bytes.Buffer
-	cmd := exec.Command(program, append([]string{"implement", workload.Slug, "--from", "request.md", "--yes", "--json"}, flags...)...)
+	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir, cmd.Env = d.dir, append(os.Environ(), env...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	start := time.Now()
@@ -106,12 +117,14 @@ func deliver(t testing.TB, program, dir string, env []string, flags ...string) d
 	}
 	peak := make(chan int, 1)
 	go func() { peak <- peakMemory(cmd.Process.Pid) }()
-	if err := cmd.Wait(); err != nil {
-		t.Fatalf("implement: %v\n%s%s", err, &stderr, &stdout)
+	err := cmd.Wait()
+	d.wall += time.Since(start)
+	if isWaiting = cmd.ProcessState.ExitCode() == exitWaiting; err != nil && !isWaiting || strings.Contains(stderr.String(), "retrying") {
+		t.Fatalf("%s: %v\n%s%s", args, err, &stderr, &stdout)
 	}
-	d.wall = time.Since(start)
-	d.stdout, d.peakKB = stdout.Bytes(), <-peak
-	return d
+	d.cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	d.stdout, d.peakKB = stdout.Bytes(), max(d.peakKB, <-peak)
+	return isWaiting
 }
 
 // peakMemory follows a process's resident high-water mark until it ends.

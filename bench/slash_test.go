@@ -87,11 +87,11 @@ func (r route) deliver(t testing.TB, program string) delivery {
 	t.Helper()
 	typed := slashCommand + " --yes" + r.flags
 	model := mockmodel.Start(t, mockmodel.Host(typed, mockmodel.Workload))
-	d := r.enter(t, program, newProject(t, program), typed, model, r.grants()...)
+	d := r.enter(t, program, newProject(t, program, mockmodel.LateFees()), typed, model, r.grants()...)
 	if told := string(d.stdout); !strings.Contains(told, "12 of 12 criteria went from red to green") || !strings.Contains(told, "Committed as") {
 		t.Fatalf("the user was told:\n%s", told)
 	}
-	checkCommit(t, d.dir)
+	checkCommit(t, d.dir, mockmodel.LateFees(), mockmodel.Stages()...)
 
 	tasks := 0
 	for _, req := range model.Requests() {
@@ -144,7 +144,7 @@ func TestSlashCommand(t *testing.T) {
 // checkAnswerIsRefused has a model load the command, with no grant from the user, and answer in their place.
 func checkAnswerIsRefused(t *testing.T, program, cli string) {
 	t.Helper()
-	dir := newProject(t, program)
+	dir := newProject(t, program, mockmodel.LateFees())
 	run(t, dir, program, "agent-config", "set", "agent", "command")
 	run(t, dir, program, "agent-config", "set", "command", program+" demo-replay")
 	waits(t, dir, program, "implement", workload.Slug, "--from", "request.md")

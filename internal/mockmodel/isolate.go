@@ -96,14 +96,20 @@ func cleanEnv(t testing.TB) []string {
 	return env
 }
 
-// rerunFlags select t alone, and the subtests that were asked for.
+// rerunFlags select t alone, and the subtests that were asked for. A benchmark keeps its package's own flags.
 func rerunFlags(t testing.TB) []string {
 	names := strings.Split(t.Name(), "/")
 	for i, name := range names {
 		names[i] = "^" + regexp.QuoteMeta(name) + "$"
 	}
 	if _, ok := t.(*testing.B); ok {
-		return []string{"-test.run=^$", "-test.bench=" + strings.Join(names, "/"), "-test.benchtime=1x"}
+		flags := []string{"-test.run=^$", "-test.bench=" + strings.Join(names, "/"), "-test.benchtime=1x"}
+		flag.Visit(func(f *flag.Flag) {
+			if !strings.HasPrefix(f.Name, "test.") {
+				flags = append(flags, "-"+f.Name+"="+f.Value.String())
+			}
+		})
+		return flags
 	}
 	if asked := strings.Split(flag.Lookup("test.run").Value.String(), "/"); len(asked) > len(names) {
 		names = append(names, asked[len(names):]...)
