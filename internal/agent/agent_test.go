@@ -88,6 +88,7 @@ func TestCommandFailures(t *testing.T) {
 		"murmur8-no-such-program":            {Kind: agent.NotInstalled, Message: "agent-config set command"},
 		"cat /dev/zero":                      {Kind: agent.Broken, Message: "32 MB"},
 		`yes "$(printf %01000d 0)"`:          {Kind: agent.Broken, Message: "32 MB"},
+		"cat /dev/zero >&2":                  {Kind: agent.Broken, Message: "256 MB"},
 		"seq 100000 >&2; echo why >&2;false": {Kind: agent.Broken, Message: "100000\nwhy"},
 	} {
 		t.Run(line, func(t *testing.T) {

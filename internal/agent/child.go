@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	replyLimit = 32 << 20 // bytes in a reply, and in one line of output
-	stderrKept = 2000     // bytes of stderr quoted in a failure
+	replyLimit = 32 << 20  // bytes in a reply, and in one line of output
+	logLimit   = 256 << 20 // bytes of all output in one call, so that an agent in a loop cannot fill the disk
+	stderrKept = 2000      // bytes of stderr quoted in a failure
 )
 
 func errTooLarge() error {
@@ -56,9 +57,14 @@ func (c child) run(ctx context.Context, req Request) (ending, error) {
 	defer stop(nil)
 
 	var mu sync.Mutex // stdout and stderr arrive on different goroutines
+	printed := 0
 	take := func(lines *lineWriter, p []byte) {
 		mu.Lock()
 		defer mu.Unlock()
+		if printed += len(p); printed > logLimit {
+			stop(failf(Broken, "the agent's output is over the limit of %d MB for one call, so it may be in a loop", logLimit>>20))
+			return
+		}
 		if req.Log != nil {
 			_, _ = req.Log.Write(p) // a lost log must not cost a reply that was paid for
 		}

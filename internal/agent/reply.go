@@ -13,7 +13,10 @@ import (
 // File is a file delivered in a reply. Path is not yet known to be safe.
 type File struct{ Path, Content string }
 
-const closingTag = "</murmur8-file>"
+const (
+	closingTag = "</murmur8-file>"
+	maxFiles   = 1000 // in one reply
+)
 
 var openingPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^<murmur8-file\s+path\s*=\s*(?:"([^"]*)"|'([^']*)')\s*>$`)
@@ -39,6 +42,9 @@ func SplitReply(text string) (files []File, prose string, err error) {
 		length := blockLength(lines[i+1:])
 		if length < 0 {
 			return nil, "", fmt.Errorf("the block for %s is not closed: end it with %s on a line of its own", name, closingTag)
+		}
+		if len(files) == maxFiles {
+			return nil, "", fmt.Errorf("the reply is over the limit of %d files: deliver only those that the feature needs", maxFiles)
 		}
 		name = path.Clean(name)
 		files = slices.DeleteFunc(files, func(f File) bool { return f.Path == name })

@@ -98,7 +98,11 @@ func (a *app) readText(file string, limit int) (string, error) {
 	}
 	data, err := io.ReadAll(io.LimitReader(in, int64(limit)+1))
 	if len(data) > limit {
-		return "", fmt.Errorf("%s is over the limit of %d KB. Keep the part that matters", file, limit>>10)
+		size := fmt.Sprint(limit>>10, " KB")
+		if limit >= 1<<20 {
+			size = fmt.Sprint(limit>>20, " MB")
+		}
+		return "", fmt.Errorf("%s is over the limit of %s. Keep the part that matters", file, size)
 	}
 	if file == "-" {
 		a.piped = string(data)
