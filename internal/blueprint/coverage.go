@@ -13,6 +13,11 @@ type Mapping struct {
 	Tests     []Row // empty when the criterion is not covered
 }
 
+// IsManual reports whether only a person is to check the criterion.
+func (m Mapping) IsManual() bool {
+	return len(m.Tests) > 0 && !slices.ContainsFunc(m.Tests, func(r Row) bool { return !r.IsManual() })
+}
+
 // Map returns a Mapping for each criterion, in order, even with an error.
 func Map(criteria []Criterion, rows []Row) ([]Mapping, error) {
 	mappings := make([]Mapping, len(criteria))

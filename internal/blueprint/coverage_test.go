@@ -28,7 +28,7 @@ func TestMap(t *testing.T) {
 	for text, want := range map[string]string{
 		withStory + "| story-pay.md | AC1 | T-1 | a |\n| | AC-02 | T-2 | b |\n| Pay Online | 1 | T-PII-1.1 | c |":                               "T-1/T-2/T-PII-1.1",
 		noStory + "| pay AC-1, AC-2 | T-1 | a |\n| AC-1 (pay-online) | RF-IN-1, RF-IN-2 | b |\n| edge | T-9 | c |":                              "T-1/T-1/RF-IN-1 RF-IN-2",
-		noStory + "| pay/AC-1; pay-online/AC-1 | T-1.1 to T-1.3 | a |\n| AC-2 | manual | b |":                                                   "T-1.1 T-1.2 T-1.3//T-1.1 T-1.2 T-1.3",
+		noStory + "| pay/AC-1; pay-online/AC-1 | T-1.1 to T-1.3 | a |\n| AC-2 | manual | b |":                                                   "T-1.1 T-1.2 T-1.3/manual/T-1.1 T-1.2 T-1.3",
 		"## Story 2: Pay online\n### Errors\n" + noStory + "| AC-1 | T-2 | a |\n## Desk (story-pay.md)\n" + noStory + "| AC-1–AC-2 | T-1 | b |": "T-1/T-1/T-2",
 		"## Tests\n" + noStory + "| AC-2 | T-1 | the id is unique |":                                                                            "/T-1/",
 		withStory + "| pay | AC-1 | T-1 | a |\n## Trace\n| Acceptance Criterion | Test IDs | Notes |\n|-|-|-|\n| AC-1 | T-1 | x |":              "T-1//",
@@ -58,10 +58,10 @@ func TestGuards(t *testing.T) {
 		"| R1 | T-1 | a | **Guard** |\n| R-2 | T-2 | GUARD: b | |\n| Rule 3 | T-3 | c (guard) | |\n| R3, R4 | T-4 | Guard against overflow | |")
 	problems(t, err)
 	equal(t, rows, []Row{
-		{"", []string{"R1"}, "T-1", "a", true},
-		{"", []string{"R2"}, "T-2", "GUARD: b", true},
-		{"", []string{"R3"}, "T-3", "c (guard)", true},
-		{"", []string{"R3", "R4"}, "T-4", "Guard against overflow", false},
+		{"", []string{"R1"}, "T-1", "a", true, ""},
+		{"", []string{"R2"}, "T-2", "GUARD: b", true, ""},
+		{"", []string{"R3"}, "T-3", "c (guard)", true, ""},
+		{"", []string{"R3", "R4"}, "T-4", "Guard against overflow", false, ""},
 	})
 }
 

@@ -14,8 +14,15 @@ type Row struct {
 	Criteria []string // AC-1 or R1; none for an extra test
 	TestID   string
 	Scenario string
-	Guard    bool // it guards existing behaviour, so it may pass before the code is written
+	Guard    bool   // it guards existing behaviour, so it may pass before the code is written
+	Existing string // the runner's name for a test that is there already, and so carries no id
 }
+
+// ManualID stands in the place of a test's id where only a person can check the criterion.
+const ManualID = "manual"
+
+// IsManual reports whether the row names no test, but a check by hand.
+func (r Row) IsManual() bool { return r.TestID == ManualID }
 
 const (
 	rowForm = `"| <story file name> | AC-1 | T-1.1 | <scenario> |"`
@@ -28,6 +35,7 @@ var (
 	testID       = pattern(`\b[A-Za-z][A-Za-z0-9]*(?:[-._][A-Za-z0-9]+)*`)
 	idRange      = pattern(numberedID + ` ?(?:to|through|\.{2,3}|[-–—…]) ?` + numberedID)
 	listBreak    = pattern(`[,;]|<br ?/?>`)
+	existingTest = pattern("^\\W*EXISTING\\**:\\** *(?:`(.+?)`|(.*\\S))")
 	aside        = pattern(`\((.+)\)`)
 )
 
@@ -92,7 +100,10 @@ func storyHeading(trail []string) string {
 func (d *document) readRow(b block, story, heading string) []Row {
 	cell := plain(b.cell(testColumn(b)))
 	ids := slices.DeleteFunc(testID().FindAllString(expandRanges(cell), -1), func(id string) bool { return !strings.ContainsFunc(id, unicode.IsDigit) })
-	if len(ids) == 0 && !slices.Contains([]string{"", "none", "n-a", "manual"}, slugOf(cell)) {
+	if slugOf(cell) == ManualID {
+		ids = []string{ManualID}
+	}
+	if len(ids) == 0 && !slices.Contains([]string{"", "none", "n-a"}, slugOf(cell)) {
 		d.problemf("the row %q has no test id that can be read: write ids like T-1.1", b.text)
 	}
 	scenario := plain(b.cell(b.column("scenario", "description")))
@@ -101,11 +112,15 @@ func (d *document) readRow(b block, story, heading string) []Row {
 	for i, cell := range b.cells {
 		guard = guard || slugOf(cell) == "guard" && i != b.column("story")
 	}
+	existing := ""
+	if m := existingTest().FindStringSubmatch(b.cell(b.column("scenario", "description"))); m != nil {
+		existing, guard = cmp.Or(m[1], m[2]), true
+	}
 	var rows []Row
 	covered := d.readCriteria(b, story, heading)
 	for _, id := range ids {
 		for _, r := range covered {
-			rows = append(rows, Row{Story: r.Story, Criteria: r.Criteria, TestID: id, Scenario: scenario, Guard: guard})
+			rows = append(rows, Row{Story: r.Story, Criteria: r.Criteria, TestID: id, Scenario: scenario, Guard: guard, Existing: existing})
 		}
 	}
 	return rows
@@ -175,7 +190,7 @@ func (l *testList) add(r Row, from block) (Row, bool) {
 	merged := false
 	for i := range l.rows {
 		old := &l.rows[i]
-		if !strings.EqualFold(old.TestID, r.TestID) {
+		if !strings.EqualFold(old.TestID, r.TestID) || r.IsManual() {
 			continue
 		}
 		// A table with other columns, such as one for traceability, says it again in other words.

@@ -19,21 +19,22 @@ import (
 
 // result is what --json prints for a run.
 type result struct {
-	Slug       string        `json:"slug"`
-	RunID      string        `json:"runId"`
-	Status     run.Status    `json:"status"`
-	Stage      string        `json:"stage"`
-	CommitHash *string       `json:"commitHash"`
-	Question   *run.Question `json:"question"`
-	Task       *run.Task     `json:"task"`
-	Reason     string        `json:"reason,omitempty"`
-	Cost       *float64      `json:"cost,omitempty"`
-	State      string        `json:"state,omitempty"` // within a batch
-	Features   []result      `json:"features,omitempty"`
+	Slug        string        `json:"slug"`
+	RunID       string        `json:"runId"`
+	Status      run.Status    `json:"status"`
+	Stage       string        `json:"stage"`
+	CommitHash  *string       `json:"commitHash"`
+	Question    *run.Question `json:"question"`
+	Task        *run.Task     `json:"task"`
+	Reason      string        `json:"reason,omitempty"`
+	Cost        *float64      `json:"cost,omitempty"`
+	PullRequest string        `json:"pullRequest,omitempty"`
+	State       string        `json:"state,omitempty"` // within a batch
+	Features    []result      `json:"features,omitempty"`
 }
 
 func resultOf(state run.State) result {
-	r := result{Slug: state.Slug, RunID: state.ID, Status: state.Status, Stage: state.Stage, Question: state.Question, Task: state.Task, Reason: state.Reason, Cost: state.Cost}
+	r := result{Slug: state.Slug, RunID: state.ID, Status: state.Status, Stage: state.Stage, Question: state.Question, Task: state.Task, Reason: state.Reason, Cost: state.Cost, PullRequest: state.PullRequest}
 	if state.CommitHash != "" {
 		r.CommitHash = &state.CommitHash
 	}
@@ -130,7 +131,17 @@ func describeRun(out io.Writer, state run.State) {
 		if state.CommitHash != "" {
 			commit = "Committed as " + git.Commit(state.CommitHash).Short() + "."
 		}
-		lines = []string{fmt.Sprintf("%s is done, in %s: %s.", state.Slug, took, reason), commit + " Evidence: " + blueprint.Feature{Slug: state.Slug}.Evidence()}
+		if state.Flow != flow.Fix {
+			commit += " Evidence: " + blueprint.Feature{Slug: state.Slug}.Evidence()
+		} else if state.CommitHash != "" {
+			commit += " Its message holds the evidence."
+		}
+		lines = []string{fmt.Sprintf("%s is done, in %s: %s.", state.Slug, took, reason), commit}
+		if state.PullRequest != "" {
+			lines = append(lines, "Pull request: "+state.PullRequest)
+		}
+	case state.IsFinal:
+		lines = []string{"Error: " + reason + ".", "Nothing was changed. Try again with more detail: the input, what happened and what you expected."}
 	case state.Status == run.Aborted:
 		lines = []string{state.Slug + " was aborted. " + reason + "."}
 	case state.Question != nil:

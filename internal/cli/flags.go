@@ -15,7 +15,10 @@ import (
 	"murmur8/internal/flow"
 )
 
-const jsonHelp = "print the result as JSON on standard output"
+const (
+	jsonHelp   = "print the result as JSON on standard output"
+	dryRunHelp = "check that a run could start and show its calls; change nothing"
+)
 
 // choiceFlag adds a flag that takes one of a few words.
 func choiceFlag(cmd *cobra.Command, into *string, name, usage string, choices []string) {
@@ -51,6 +54,8 @@ func (a *app) runFlags(cmd *cobra.Command, opts *runOptions) {
 	f := cmd.Flags()
 	f.BoolVarP(&opts.Yes, "yes", "y", false, "answer routine questions: the spec review and the preview")
 	f.BoolVar(&opts.NoCommit, "no-commit", false, "leave the proven work uncommitted")
+	f.BoolVar(&opts.PullRequest, "pr", false, "commit to a new branch, push it and open a pull request through gh")
+	f.BoolVar(&opts.Review, "review", false, "have the code read once more, in a fresh context, before the commit")
 	f.BoolVar(&opts.NoDiffPreview, "no-diff-preview", false, "commit without a preview")
 	f.BoolVar(&opts.NoFeedback, "no-feedback", false, "skip the ratings and quality gates")
 	f.BoolVar(&opts.NoValidate, "no-validate", false, "skip the checks of git's identity and the agent's login")
@@ -58,6 +63,7 @@ func (a *app) runFlags(cmd *cobra.Command, opts *runOptions) {
 	f.BoolVar(&opts.BusinessContext, "include-business-context", false, "show the business context to every persona")
 	limitFlags(cmd, &opts.Limits)
 	f.BoolVar(&opts.asJSON, "json", false, jsonHelp)
+	cmd.MarkFlagsMutuallyExclusive("pr", "no-commit")
 }
 
 // buildFlags adds the flags of a new feature's pipeline, by itself or in a batch.
@@ -68,7 +74,7 @@ func (a *app) buildFlags(cmd *cobra.Command, opts *runOptions) {
 	f.BoolVar(&opts.Interactive, "interactive", false, "write the spec in conversation with Alex, even if there is one")
 	f.BoolVar(&opts.WithStories, "with-stories", false, "have Cass write stories, even for a technical feature")
 	f.BoolVar(&opts.SkipStories, "skip-stories", false, "test the spec's rules directly, without Cass")
-	f.BoolVar(&opts.dryRun, "dry-run", false, "check that a run could start and show its calls; change nothing")
+	f.BoolVar(&opts.dryRun, "dry-run", false, dryRunHelp)
 	f.BoolVar(&opts.sequential, "sequential", false, "build several features one at a time, in this checkout")
 	f.Func("max-concurrency", "how many features to build at once, a `NUMBER`", func(text string) (err error) {
 		if opts.concurrency, err = strconv.Atoi(text); err != nil || opts.concurrency < 1 {

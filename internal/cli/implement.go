@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,6 +48,9 @@ If the feature has an unfinished run, this goes on with it. Several slugs start 
 			if opts.Request, err = a.textFrom(cmd, "describe", opts.Request, opts.from); err != nil {
 				return err
 			}
+			if len(args) > 1 && opts.Issue > 0 {
+				return errors.New("--issue describes one feature, so name one at most")
+			}
 			if len(args) > 1 {
 				return a.withBatches(cmd, func(ctx context.Context, p *project) error { return a.startBatch(ctx, p, args, opts) })
 			}
@@ -59,6 +63,7 @@ If the feature has an unfinished run, this goes on with it. Several slugs start 
 	f.SortFlags = false
 	f.StringVar(&opts.Request, "describe", "", "what to build, in `TEXT`")
 	f.StringVar(&opts.from, "from", "", "read what to build from a `FILE`, or - for standard input")
+	issueFlag(cmd, &opts)
 	a.buildFlags(cmd, &opts)
 	cmd.MarkFlagsMutuallyExclusive("describe", "from")
 	return cmd
@@ -111,8 +116,12 @@ func (a *app) readText(file string, limit int) (string, error) {
 }
 
 func (a *app) implement(ctx context.Context, p *project, name string, opts runOptions) error {
-	if name == "" {
-		unfinished := slices.DeleteFunc(p.list(), func(state run.State) bool { return state.Over() || state.Batch != "" })
+	title, err := addIssue(ctx, p, &opts)
+	if err != nil {
+		return err
+	}
+	if name = cmp.Or(name, shortSlug(title)); name == "" {
+		unfinished := slices.DeleteFunc(p.list(), func(state run.State) bool { return state.Over() || state.Batch != "" || state.Flow == flow.Fix })
 		if len(unfinished) != 1 {
 			return errors.New(`name the feature, as in: murmur8 implement late-fees --describe "Charge a fee for overdue books"`)
 		}

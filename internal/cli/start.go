@@ -35,6 +35,7 @@ func (a *app) start(ctx context.Context, p *project, flowName string, feature bl
 	if err := a.loadConfig(p); err != nil {
 		return err
 	}
+	opts.OffersSuite = flowName != flow.Refine && !opts.dryRun
 	outline, err := flow.Preflight(ctx, p.Project, flowName, feature, opts.Options)
 	if err != nil {
 		return err
@@ -46,7 +47,7 @@ func (a *app) start(ctx context.Context, p *project, flowName string, feature bl
 	if err != nil && !opts.NoHistory {
 		return fmt.Errorf("%w\nThe run could not be recorded. Mend that file, or use --no-history", err)
 	}
-	forecast := insights.Forecast(entries)
+	forecast := insights.Forecast(slices.DeleteFunc(entries, func(e history.Entry) bool { return (e.Type == flow.Fix) != (flowName == flow.Fix) }))
 	if opts.dryRun {
 		return a.showOutline(outline, forecast, opts.asJSON)
 	}
@@ -81,6 +82,7 @@ func checkSameRun(state run.State, flowName string, given flow.Options) error {
 		return err
 	}
 	given.Limits, began.Limits, given.Surrounding, began.Surrounding = flow.Limits{}, flow.Limits{}, "", ""
+	began.OffersSuite = false
 	if state.Flow == flowName && (reflect.DeepEqual(given, began) || reflect.ValueOf(given).IsZero()) {
 		return nil
 	}

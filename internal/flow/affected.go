@@ -154,7 +154,9 @@ func (p *pipeline) refiningNigel() *stage {
 			return (test.File == "" || slices.Contains(p.proof.adopted, test.File)) &&
 				(isNamed || slices.ContainsFunc(slices.Collect(maps.Keys(facts.Changes)), func(id string) bool { return blueprint.MentionsID(test.Name, id) }))
 		}
-		problem, err = p.showRed(facts.Claims)
+		if problem, err = p.approveManual(); err == nil && problem == "" {
+			problem, err = p.showRed(facts.Claims)
+		}
 		return count(len(facts.Changes), "change", "changes") + ", " + count(proof.CountRed(p.proof.Claims), "test", "tests") + " red", problem, err
 	}
 	s.then = func() error {
@@ -177,14 +179,16 @@ func (p *pipeline) readTestChanges() (c testChanges) {
 	}
 	var ids []string
 	for _, row := range slices.Concat(r.Rows, rows) {
-		ids = appendNew(ids, row.TestID)
+		if !row.IsManual() {
+			ids = appendNew(ids, row.TestID)
+		}
 	}
 	casesBefore, sharedBefore := proof.Cases(r.TestSources, ids)
 	cases, shared := proof.Cases(sources, ids)
 	c.Changes = differences(casesBefore, cases)
 	listings := blueprint.Listings(c.Note, ids, blueprint.MentionsID)
 	for file := range r.TestSources {
-		if proof.Weakened(sharedBefore[file], shared[file], nil) {
+		if len(proof.Weakenings(sharedBefore[file], shared[file])) > 0 {
 			if c.Changes[file] = "modified"; strings.Contains(c.Note, path.Base(file)) {
 				listings[file] = blueprint.Mentioned
 			}
@@ -217,7 +221,7 @@ func (p *pipeline) coverChanges(c *testChanges, rows []blueprint.Row, sources ma
 	}
 	mappings, unreadable := blueprint.Map(p.criteria(), rows)
 	claims, _ := proof.Locate(rows, sources)
-	claims = slices.DeleteFunc(claims, func(claim proof.Claim) bool { return len(claim.Files) == 0 })
+	claims = slices.DeleteFunc(claims, func(claim proof.Claim) bool { return len(claim.Files) == 0 && claim.Name == "" })
 	mustFail, mustPass := map[string]bool{}, map[string]bool{}
 	var uncovered, stale []string
 	for _, m := range mappings {
@@ -225,6 +229,9 @@ func (p *pipeline) coverChanges(c *testChanges, rows []blueprint.Row, sources ma
 		isAnswered := slices.ContainsFunc(own, func(claim proof.Claim) bool {
 			return c.Changes[claim.ID] != "" || listings[claim.ID] != blueprint.Unlisted
 		})
+		if m.IsManual() {
+			continue
+		}
 		if len(own) == 0 && required[name] != "" {
 			uncovered = append(uncovered, name)
 		} else if changed[name] != "" && !isAnswered {

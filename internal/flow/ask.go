@@ -8,7 +8,6 @@ import (
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
 	"murmur8/internal/testrun"
-	"murmur8/internal/workspace"
 )
 
 // ask puts a question to the user, and takes up what they edited meanwhile.
@@ -92,15 +91,4 @@ func (p *pipeline) announceEdits() {
 func (p *pipeline) isStale(s *stage) bool {
 	next := p.next()
 	return next != nil && (s == nil || slices.Index(p.stages, next) < slices.Index(p.stages, s))
-}
-
-func list(changes []git.Change) string { return proof.Sample(workspace.Paths(changes)) }
-
-func appendNew(items []string, more ...string) []string {
-	for _, item := range more {
-		if !slices.Contains(items, item) {
-			items = append(items, item)
-		}
-	}
-	return items
 }

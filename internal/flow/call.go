@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -64,7 +63,7 @@ func (p *pipeline) call(s *stage) (delivery, error) {
 		d.held = files
 		return d, nil
 	}
-	questions := slices.DeleteFunc(directives(prose, "QUESTION"), func(q string) bool { return strings.EqualFold(strings.Trim(q, ". "), "none") })
+	questions := slices.DeleteFunc(directives(prose, "QUESTION"), isNone)
 	if len(questions) > 0 && len(files)+len(d.problems) == 0 {
 		return d, p.relay(s, strings.Join(questions, "\n"))
 	}
@@ -75,6 +74,23 @@ func (p *pipeline) call(s *stage) (delivery, error) {
 		p.say(run.Note, "%s was not allowed to use: %s", title(s.persona), strings.Join(out.Denied, "; "))
 	}
 	return d, p.deliver(s, files, &d)
+}
+
+// consult makes a call that is no stage of the flow, in the middle of one.
+func (p *pipeline) consult(s *stage) (delivery, error) {
+	interrupted := p.current
+	p.enter(s)
+	p.tell(s, run.Began, s.activity)
+	d, err := p.call(s)
+	for err == errAgain { //nolint:errorlint // it is never wrapped
+		d, err = p.call(s)
+	}
+	if err == nil {
+		if p.leave("success"); interrupted != nil {
+			p.enter(interrupted)
+		}
+	}
+	return d, err
 }
 
 // visit runs the agent once, and deals with whatever it did to the checkout.
@@ -240,14 +256,4 @@ func (p *pipeline) relay(s *stage, question string) error {
 	answer, err := p.ask(run.Question{Kind: "agent", Open: true, Choices: []string{"abort"}, Text: title(s.persona) + " asks: " + question})
 	s.guidance = append(s.guidance, "You asked: "+question+"\nThe answer: "+answer.Text)
 	return cmp.Or(err, errAgain)
-}
-
-// directives returns the paragraphs of prose that start with a word and a colon, less that word.
-func directives(prose, word string) (found []string) {
-	start := regexp.MustCompile("(?m)^[ \t>*_`-]*" + word + "[*_]*:[*_ \t]*")
-	for _, rest := range start.Split(strings.ReplaceAll(prose, "\r\n", "\n"), -1)[1:] {
-		paragraph := regexp.MustCompile(`\n(\n|[A-Z]{7,}:)`).Split(rest, 2)[0]
-		found = append(found, strings.Trim(paragraph, " \t\n`"))
-	}
-	return found
 }

@@ -37,7 +37,7 @@ func (p *pipeline) codeyStage() *stage {
 	}
 	s.check = func() (summary, problem string, err error) {
 		summary, problem, err = p.checkCode()
-		if raised := disputes; err == nil && problem != "" && len(raised) > 0 {
+		if raised := disputes; err == nil && problem != "" && len(raised) > 0 && !p.proof.isUnproven {
 			disputes = nil
 			problem, err = p.settleDispute(excerpt(strings.Join(raised, "\n"), 20), problem)
 		}
@@ -69,7 +69,7 @@ func (p *pipeline) codeyTask(t *prompt.Task) {
 }
 
 func (p *pipeline) readPlan() (facts codeFacts) {
-	if p.refinement != nil { // which has no plan
+	if p.run.Flow != Implement { // only a new feature has a plan
 		return facts
 	}
 	facts.Plan = shapeOf(p, &facts.Problems, p.feature.Plan(), blueprint.ParsePlan).Files
@@ -89,8 +89,21 @@ func (p *pipeline) checkCode() (summary, problem string, err error) {
 	if problem, err := p.judgeTampering(facts.Tampering); err != nil || problem != "" {
 		return "", problem, err
 	}
-	problem, err = p.showGreen()
-	return count(facts.Files, "file", "files") + ", " + count(p.proof.verdict.Passing(), "test", "tests") + " green", problem, err
+	if summary = count(facts.Files, "file", "files"); p.proof.isUnproven {
+		return summary + ", unproven", "", p.reviewCode()
+	}
+	// The checks come first, as a build may change what is tested.
+	complaints, err := p.runChecks()
+	if err == nil {
+		problem, err = p.showGreen()
+	}
+	if problem = cmp.Or(problem, complaints); err != nil || problem != "" {
+		return "", problem, err
+	}
+	if err = p.checkStrength(); err == nil {
+		err = p.reviewCode()
+	}
+	return summary + ", " + count(p.proof.verdict.Passing(), "test", "tests") + " green", "", err
 }
 
 func (p *pipeline) readCode() (codeFacts, error) {
@@ -99,7 +112,7 @@ func (p *pipeline) readCode() (codeFacts, error) {
 	if err != nil {
 		return facts, err
 	}
-	if facts.Files = len(work); len(work) == 0 && proof.CountRed(p.proof.Claims) > 0 && !p.proof.hasUsersCode {
+	if facts.Files = len(work); len(work) == 0 && (proof.CountRed(p.proof.Claims) > 0 || p.proof.isUnproven) && !p.proof.hasUsersCode {
 		facts.Problems = append(facts.Problems, "The code is missing: no file has changed since the tests were red.")
 	}
 	for _, c := range work {
@@ -144,7 +157,7 @@ func (p *pipeline) judgeTampering(findings []string) (problem string, err error)
 	if len(findings) == 0 {
 		return "", nil
 	}
-	text := excerpt("- "+strings.Join(findings, "\n- "), 20)
+	text := bullets(findings)
 	problem = "The code reaches into the test run, which could fake a result:\n" + text + "\nRemove this, unless the spec itself requires it."
 	if !p.proof.wasWarned {
 		p.proof.wasWarned = true
@@ -163,17 +176,14 @@ func (p *pipeline) judgeTampering(findings []string) (problem string, err error)
 func (p *pipeline) settleDispute(dispute, failure string) (problem string, err error) {
 	p.say(run.Note, "Codey disputes a test: %s", dispute)
 	p.proof.dispute = dispute
-	judge := &stage{persona: "nigel", names: []string{"nigel-tests"}, template: "dispute", lane: p.nigel.lane, task: p.nigel.task, attempts: p.nigel.attempts}
-	p.tell(judge, run.Began, "answering the dispute")
-	p.enter(judge)
-	d, err := p.call(judge)
-	for err == errAgain { //nolint:errorlint // it is never wrapped
-		d, err = p.call(judge)
-	}
+	judge := &stage{persona: "nigel", names: []string{"nigel-tests"}, template: "dispute", activity: "answering the dispute", task: p.nigel.task, attempts: p.nigel.attempts}
+	judge.lane = func(path string) bool { return p.nigel.lane(path) && (p.isTest(path) || p.isDocument(path)) }
+	d, err := p.consult(judge)
 	rejection := ""
 	if err == nil && len(d.problems) > 0 {
 		rejection, err = "Nigel could not answer it: "+strings.Join(d.problems, " "), p.discard(judge)
 	} else if err == nil {
+		p.enter(judge) // so that an abort takes his change back
 		rejection, err = p.approveTestChanges(judge, d)
 	}
 	if err != nil {

@@ -15,19 +15,6 @@ import (
 // maxHookRounds stops a hook that changes the files every time it sees them.
 const maxHookRounds = 3
 
-func (p *pipeline) commitMessage(e proof.Evidence) string {
-	subject, lineage := "feat("+p.feature.Slug+"): Add "+p.feature.Slug+" feature", ""
-	if r := p.refinement; r != nil {
-		subject, lineage = "refine("+p.feature.Slug+"): "+r.subject, "parentRunId: "+cmp.Or(oneLine(r.ParentRunID), "null")+"\n"
-	}
-	authors := "Spec by Alex, stories by Cass, tests by Nigel, code by Codey."
-	if p.cass.isSkipped {
-		authors = "Spec by Alex, tests by Nigel, code by Codey."
-	}
-	return fmt.Sprintf("%s\n\n%s.\nSee %s\n\n%s\n\n%sCo-Authored-By: murmur8 <murmur8@noreply.invalid>\n%s: %s\n%s: %s\n",
-		subject, e.Summary(), p.feature.Evidence(), authors, lineage, FeatureTrailer, p.feature.Slug, runTrailer, p.run.ID)
-}
-
 // commit lands the proven files on the branch where the run began.
 func (p *pipeline) commit(e proof.Evidence) error {
 	parcel, err := p.pack()

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"murmur8/internal/blueprint"
 	"murmur8/internal/git"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
@@ -33,7 +34,7 @@ func (p *pipeline) conclude() error {
 		}
 	}
 	evidence := p.evidence(parcel)
-	if commits {
+	if commits && !p.proof.isUnproven {
 		limit, err := p.proveAlone(parcel)
 		if err != nil {
 			return err
@@ -56,7 +57,13 @@ func (p *pipeline) conclude() error {
 	if err := p.preview(evidence); err != nil || p.isStale(nil) {
 		return cmp.Or(err, errAgain)
 	}
-	return p.commit(evidence)
+	if err := p.branchOut(); err != nil || p.isStale(nil) {
+		return cmp.Or(err, errAgain)
+	}
+	if err := p.commit(evidence); err != nil {
+		return err
+	}
+	return p.openPullRequest(evidence)
 }
 
 func (p *pipeline) pack() (workspace.Parcel, error) {
@@ -105,6 +112,23 @@ func (p *pipeline) evidence(parcel workspace.Parcel) proof.Evidence {
 	e := proof.Evidence{
 		Slug: p.feature.Slug, RunID: p.run.ID, FeatureID: p.setup.FeatureID, Command: p.proof.suite.Command,
 		Mappings: p.proof.mappings, Baseline: p.proof.baseline, Verdict: p.proof.verdict,
+		Superseded: p.superseded(), Review: p.describeReview(), IsFix: p.bug != nil,
+	}
+	if text := p.describeStrength(); text != "" {
+		e.Strength = text + "."
+	}
+	if weakness := p.scrutiny.strength.Weakness(); weakness != "" {
+		e.Limits = append(e.Limits, weakness)
+	}
+	if p.scrutiny.strength.IsBlind() {
+		e.Limits = append(e.Limits, "The tests noticed no breaking of the code at all, so they prove nothing. The user accepted them.")
+	}
+	if p.proof.isUnproven {
+		e.Mappings, _ = blueprint.Map(p.criteria(), nil)
+		e.Limits = append(e.Limits, "No test was written or run.")
+	}
+	if p.bug != nil {
+		e.Mappings = p.bug.mapping(e.Verdict.Claims)
 	}
 	if p.refinement != nil {
 		e.ParentRunID = oneLine(p.refinement.ParentRunID)
@@ -115,6 +139,7 @@ func (p *pipeline) evidence(parcel workspace.Parcel) proof.Evidence {
 		}
 	}
 	limit("Cass was skipped, so the criteria are the spec's rules", p.spec.SkipsStories)
+	limit("Left to check by hand, as the user approved", manualCriteria(e.Mappings)...)
 	limit("The earlier stages were checked but not run, as the run started from", p.opts.FromStage)
 	limit("Changed with the user's approval, after which red was shown", p.proof.Rewritten...)
 	limit("Edited by the user after the lock, after which red was shown again", p.proof.userEdited...)
@@ -124,6 +149,9 @@ func (p *pipeline) evidence(parcel workspace.Parcel) proof.Evidence {
 }
 
 func (p *pipeline) writeEvidence(e *proof.Evidence) error {
+	if e.IsFix { // its commit message holds it
+		return nil
+	}
 	_, err := p.ws.Apply("evidence", []string{p.feature.Evidence()}, func() error {
 		e.Digests = map[string]string{}
 		for _, file := range append(p.documents(), p.proof.files...) {
@@ -165,7 +193,11 @@ func (p *pipeline) preview(e proof.Evidence) error {
 	}); err != nil {
 		return err
 	}
-	lines := []string{e.Summary() + ". Ready to commit to " + p.ws.Base.Branch() + ":"}
+	goal := "commit to " + p.ws.Base.Branch()
+	if p.opts.PullRequest {
+		goal = "commit to a branch, push it and open a pull request"
+	}
+	lines := []string{title(e.Summary()) + ". Ready to " + goal + ":"}
 	unplanned := p.unplannedDeletions(parcel)
 	for _, mark := range []string{"+", "~", "-"} {
 		var group []string

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -32,6 +33,8 @@ func (p *pipeline) buildPrompt(s *stage, name string) (string, error) {
 		task.Instructions = append(task.Instructions, dir+"AGENTS.md", dir+"CLAUDE.md", dir+".claude/CLAUDE.md")
 	}
 	s.task(&task)
+	spec, _ := p.read(p.feature.Spec())
+	task.Topic = strings.Join(append([]string{p.feature.Slug, p.opts.Request, spec}, s.guidance...), "\n")
 
 	if s.persona != "alex" && (p.opts.BusinessContext || p.spec.CitesContext) {
 		task.Wanted = append(task.Wanted, p.businessContext()...)
@@ -64,7 +67,11 @@ func (p *pipeline) describeStack() string {
 	}
 	parts := appendNew(nil, slices.Concat([]string{stack.Language, stack.Runtime, stack.PackageManager}, stack.Frameworks, []string{stack.Linter}, stack.Tools)...)
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-	return strings.TrimPrefix(strings.Join(parts, ", ")+". Tests run with `"+p.proof.suite.Command+"`.", ". ")
+	tests := "Tests run with `" + p.proof.suite.Command + "`."
+	if p.proof.suite.Command == "" {
+		tests = "It has no test suite."
+	}
+	return strings.TrimPrefix(strings.Join(parts, ", ")+". "+tests, ". ")
 }
 
 // filesUnder lists the files in and below a project folder, less hidden ones.
@@ -97,6 +104,27 @@ func (p *pipeline) businessContext() []string {
 
 func code(files []string) []string {
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !testrun.IsSource(file) })
+}
+
+// mentioned lists the source files that a text, such as a stack trace, names by their path or by an end of it that only one has.
+func mentioned(text string, files []string) (named []string) {
+	const most = 12
+	byBase := map[string][]string{}
+	for _, file := range code(files) {
+		byBase[path.Base(file)] = append(byBase[path.Base(file)], file)
+	}
+	for _, word := range regexp.MustCompile(`[\pL\d_@./-]+\.\w+`).FindAllString(text, -1) {
+		candidates := byBase[path.Base(word)]
+		if len(candidates) > 1 {
+			candidates, _ = workspace.Partition(candidates, func(file string) bool {
+				return strings.HasSuffix("/"+word, "/"+file) || strings.HasSuffix(file, "/"+word)
+			})
+		}
+		if len(candidates) == 1 && len(named) < most {
+			named = appendNew(named, candidates[0])
+		}
+	}
+	return named
 }
 
 // namedCode lists the source files that the plan and the handoffs point to,

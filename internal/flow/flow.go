@@ -56,14 +56,18 @@ type pipeline struct {
 	current                  *stage
 
 	refinement *refinement // nil in other flows
+	bug        *bugReport  // likewise
 
-	spec    specFacts
-	stories []blueprint.Criterion
-	proof   proofState
-	plan    []string // the files that Codey's plan names
-	ledger  ledger
-	calls   int
-	edited  []string // by the user, and not yet announced
+	spec     specFacts
+	stories  []blueprint.Criterion
+	proof    proofState
+	scrutiny scrutiny
+	early    *earlyRun
+	prBase   string   // the branch that the run left for one of its own
+	plan     []string // the files that Codey's plan names
+	ledger   ledger
+	calls    int
+	edited   []string // by the user, and not yet announced
 
 	consented  []string // files with the user's work that may be committed
 	leftovers  []string // an earlier run's code, which may hold work of the user's
@@ -73,13 +77,15 @@ type pipeline struct {
 
 // setup is what a run fixes at its start.
 type setup struct {
-	Suite         testrun.Suite
-	FeatureID     string
-	Spec          string // as the user had written it
-	HasSpec       bool
-	HasSystemSpec bool
-	Ignored       []string // folders of documents that git ignores
-	Feedback      config.Feedback
+	Suite          testrun.Suite
+	FeatureID      string
+	Spec           string // as the user had written it
+	HasNoSuite     bool
+	ChecksStrength bool
+	HasSpec        bool
+	HasSystemSpec  bool
+	Ignored        []string // folders of documents that git ignores
+	Feedback       config.Feedback
 }
 
 // Execute takes a run as far as it can go, and stores how it stands.
@@ -96,7 +102,12 @@ func Execute(ctx context.Context, project Project, r *run.Run) error {
 	if err := r.Save(); err != nil {
 		return err
 	}
-	err := map[string]func() error{Implement: p.implement, Refine: p.refine, Specify: p.specify}[r.Flow]()
+	err := map[string]func() error{Implement: p.implement, Refine: p.refine, Specify: p.specify, Fix: p.fix}[r.Flow]()
+	p.stopEarlyRun()
+	if errors.Is(err, errNotReproduced) {
+		p.nigel.unfinished, _ = run.Step(r, "work", func() ([]git.Change, error) { return p.ws.Work("nigel", "codey", projectOwner) })
+		err = cmp.Or(p.discard(p.nigel), err)
+	}
 	if errors.Is(err, errAborted) {
 		if failure := p.discardUnfinished(); failure != nil {
 			err = failure
@@ -125,7 +136,7 @@ func (p *pipeline) implement() error {
 	}
 	// A broken suite is best found before a model is paid, but a person should not wait for a slow one.
 	if system, feature := p.opts.Converses(p.setup.HasSystemSpec, p.setup.HasSpec); !system && !feature && p.opts.needsTests() {
-		if err := p.takeBaseline(); err != nil {
+		if err := p.startBaseline(); err != nil {
 			return err
 		}
 	}
@@ -171,9 +182,11 @@ func (p *pipeline) open() (err error) {
 		if err := p.checkpoint(); err != nil {
 			return s, err
 		}
-		if s.Suite, err = testrun.Resolve(p.Repo.Root, p.Config.Stack); err != nil && p.opts.needsTests() {
+		s.Suite, err = testrun.Resolve(p.Repo.Root, p.Config.Stack)
+		if s.HasNoSuite = p.opts.excuses(err); err != nil && p.opts.needsTests() && !s.HasNoSuite {
 			return s, err
 		}
+		s.ChecksStrength = *cmp.Or(p.Config.Stack.Strength, new(true))
 		s.Spec, s.HasSpec = p.read(p.feature.Spec())
 		_, s.HasSystemSpec = p.read(blueprint.SystemSpec)
 		if s.FeatureID = blueprint.FeatureID(s.Spec); s.FeatureID == "" {
@@ -181,6 +194,10 @@ func (p *pipeline) open() (err error) {
 		}
 		s.Feedback = p.Config.Feedback
 		s.Feedback.Enabled = s.Feedback.Enabled && !p.opts.NoFeedback
+		if p.run.Flow == Fix {
+			s.FeatureID = ""
+			return s, nil
+		}
 		ignored, err := p.Repo.Ignored(p.feature.Evidence(), p.feature.TestSpec(), blueprint.SystemSpec)
 		for _, name := range ignored {
 			s.Ignored = append(s.Ignored, path.Dir(name)+"/")
@@ -213,11 +230,4 @@ func (p *Project) read(name string) (text string, found bool) {
 
 func (p *pipeline) say(kind run.EventKind, format string, args ...any) {
 	p.run.Emit(run.Event{Kind: kind, Text: fmt.Sprintf(format, args...)})
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }

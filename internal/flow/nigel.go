@@ -2,17 +2,14 @@ package flow
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"murmur8/internal/blueprint"
-	"murmur8/internal/git"
 	"murmur8/internal/prompt"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
 	"murmur8/internal/testrun"
-	"murmur8/internal/workspace"
 )
 
 type coverage struct {
@@ -25,7 +22,7 @@ type coverage struct {
 func (p *pipeline) nigelStage() *stage {
 	s := &stage{persona: "nigel", names: []string{"nigel-spec", "nigel-tests"}, activity: "writing the tests", pause: "nigel"}
 	s.lane = func(path string) bool {
-		return path == p.feature.TestSpec() || path == p.feature.Handoff("nigel") || p.isTest(path)
+		return path == p.feature.TestSpec() || path == p.feature.Handoff("nigel") || p.isTest(path) || testrun.IsManifest(path)
 	}
 	// A fixture may sit anywhere, as long as it is data.
 	s.mayAdd = func(path string) bool {
@@ -37,7 +34,7 @@ func (p *pipeline) nigelStage() *stage {
 	s.task = func(t *prompt.Task) {
 		t.Required = append(append([]string{p.feature.Spec(), p.feature.Handoff("alex")}, p.storyFiles()...), p.feature.Handoff("cass"))
 		t.Wanted, t.Code = slices.Concat(p.proof.files, p.namedCode(t.Files)), code(t.Files)
-		t.Naming, t.NoStories, t.Request = p.proof.suite.Naming(), p.cass.isSkipped, p.proof.dispute
+		t.Naming, t.NoStories, t.Dispute = p.proof.suite.Naming(), p.cass.isSkipped, p.proof.dispute
 		for _, criterion := range p.criteria() {
 			t.Criteria = append(t.Criteria, criterion.Label())
 		}
@@ -57,7 +54,9 @@ func (p *pipeline) nigelStage() *stage {
 		if err != nil || len(covered.Problems) > 0 {
 			return "", strings.Join(covered.Problems, "\n"), err
 		}
-		problem, err = p.showRed(covered.Claims)
+		if problem, err = p.approveManual(); err == nil && problem == "" {
+			problem, err = p.showRed(covered.Claims)
+		}
 		return fmt.Sprintf("%s, %d red", count(len(covered.Claims), "test", "tests"), proof.CountRed(p.proof.Claims)), problem, err
 	}
 	s.then = func() error {
@@ -73,7 +72,7 @@ func (p *pipeline) readCoverage(nigel *stage) (c coverage, err error) {
 		shapeOf(p, &c.Problems, p.feature.Handoff("nigel"), blueprint.ParseHandoff)
 	}
 	sources := p.testSources(&c)
-	if len(sources) == 0 {
+	if needsNew := func(r blueprint.Row) bool { return !r.IsManual() && r.Existing == "" }; len(sources) == 0 && (len(rows) == 0 || slices.ContainsFunc(rows, needsNew)) {
 		c.Problems = append(c.Problems, "The test files are missing: there is none.")
 	}
 	if len(c.Problems) > 0 {
@@ -98,6 +97,30 @@ func (p *pipeline) readCoverage(nigel *stage) (c coverage, err error) {
 	return c, nil
 }
 
+// approveManual asks before a criterion goes without a test.
+func (p *pipeline) approveManual() (problem string, err error) {
+	manual := slices.DeleteFunc(manualCriteria(p.proof.mappings), func(line string) bool { return slices.Contains(p.proof.manual, line) })
+	if len(manual) == 0 || p.opts.Rework != nil {
+		return "", nil
+	}
+	answer, err := p.ask(run.Question{Kind: "manual", Choices: []string{"approve", "reject", "abort"},
+		Text: "Nigel says that no test can check these criteria:\n" + bullets(manual) + "\nIf you approve, they are left for you to check, and never shown as proven."})
+	if answer.Text == "approve" {
+		p.proof.manual = append(p.proof.manual, manual...)
+		return "", err
+	}
+	return "The user wants a test for each of these, and no manual check:\n" + bullets(manual), err
+}
+
+func manualCriteria(mappings []blueprint.Mapping) (lines []string) {
+	for _, m := range mappings {
+		if m.IsManual() {
+			lines = append(lines, m.Criterion.String()+", "+m.Criterion.Title+": "+m.Tests[0].Scenario)
+		}
+	}
+	return lines
+}
+
 // testSources lists the feature's test files in c, and returns the text of those that are code.
 func (p *pipeline) testSources(c *coverage) map[string]string {
 	sources := map[string]string{}
@@ -109,76 +132,4 @@ func (p *pipeline) testSources(c *coverage) map[string]string {
 		}
 	}
 	return sources
-}
-
-// affectsOtherTests reports whether Nigel's version of a file could weaken tests that are not the feature's.
-func (p *pipeline) affectsOtherTests(file string) (bool, error) {
-	original := p.ws.Original(file)
-	if !p.isTest(file) || slices.Contains(p.proof.adopted, file) || !original.Exists() && !p.steers(file) {
-		return false, nil
-	}
-	content, err := p.Repo.Content(original)
-	before := blueprint.Text(content)
-	after, _ := p.read(file)
-	testSpec, _ := p.read(p.feature.TestSpec())
-	rows, _ := blueprint.ParseTestSpec(testSpec) // his check reports what is wrong with it
-	var ids []string
-	for _, row := range rows {
-		ids = append(ids, row.TestID)
-	}
-	steers := p.steers(file) && (path.Base(file) != "conftest.py" || proof.SteersResults(before, after))
-	return steers || proof.Weakened(before, after, ids), err
-}
-
-// approveTestChanges asks before Nigel takes anything from a test that was there
-// before him, and before any change to tests that Codey has disputed.
-func (p *pipeline) approveTestChanges(s *stage, d delivery) (problem string, err error) {
-	type review struct {
-		Files []string
-		Patch string
-	}
-	if len(d.changes) == 0 {
-		return "", nil
-	}
-	r, err := run.Step(p.run, "review-tests", func() (r review, err error) {
-		var entries []git.Entry
-		for _, c := range d.changes {
-			affectsOthers, err := p.affectsOtherTests(c.Path())
-			if err != nil {
-				return r, err
-			}
-			if affectsOthers || p.proof.dispute != "" {
-				r.Files, entries = append(r.Files, c.Path()), append(entries, c.New)
-			}
-		}
-		if len(entries) == 0 {
-			return r, nil
-		}
-		after, err := p.Repo.Graft(d.before, entries)
-		if err == nil {
-			r.Patch, err = p.offerPatch(d.before, after)
-		}
-		r.Patch = excerpt(r.Patch, 80)
-		return r, err
-	})
-	if err != nil || len(r.Files) == 0 {
-		return "", err
-	}
-
-	q := run.Question{Kind: "test-change", HasPatch: true, Choices: []string{"approve", "reject", "abort"}, Text: "Nigel has changed tests that were there before this feature, or how they are run:"}
-	if p.proof.dispute != "" {
-		q.Kind, q.Text = "dispute", "Codey disputes a locked test: "+p.proof.dispute+"\nNigel proposes this change:"
-	}
-	q.Text += "\n\n" + r.Patch + "\n"
-	answer, err := p.ask(q)
-	if err != nil {
-		return "", err
-	}
-	if answer.Text == "approve" {
-		p.proof.Rewritten = appendNew(p.proof.Rewritten, r.Files...)
-		return "", nil
-	}
-	rejected, _ := workspace.Partition(d.changes, func(c git.Change) bool { return slices.Contains(r.Files, c.Path()) })
-	return "The user rejected the change to " + proof.Sample(r.Files) + ", and it has been undone. Those tests stand as they were.",
-		p.setAside(s, rejected, title(s.persona)+"'s change")
 }

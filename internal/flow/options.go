@@ -2,9 +2,11 @@ package flow
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
 	"murmur8/internal/config"
+	"murmur8/internal/testrun"
 )
 
 // StageNames are the pipeline's stages, in order.
@@ -30,9 +32,13 @@ type Options struct {
 	WithStories     bool `json:"withStories,omitempty"`
 	SkipStories     bool `json:"skipStories,omitempty"`
 	BusinessContext bool `json:"businessContext,omitempty"`
+	Review          bool `json:"review,omitempty"`
+	PullRequest     bool `json:"pullRequest,omitempty"`
+	Issue           int  `json:"issue,omitempty"` // where the request came from
 
-	TakesTurns bool    `json:"takesTurns,omitempty"` // with other features, once it has a plan
-	Rework     *Rework `json:"rework,omitempty"`
+	OffersSuite bool    `json:"offersSuite,omitempty"` // to a project that has none
+	TakesTurns  bool    `json:"takesTurns,omitempty"`  // with other features, once it has a plan
+	Rework      *Rework `json:"rework,omitempty"`
 	// Surrounding is the agent whose slash command began the run. It plays whoever has no agent set.
 	Surrounding string `json:"surrounding,omitempty"`
 
@@ -59,6 +65,9 @@ func (o Options) choice(cfg config.Agents, persona string) config.Choice {
 	choice.Agent, choice.Model = cmp.Or(o.Agent, choice.Agent, o.Surrounding), cmp.Or(o.Model, choice.Model)
 	return choice
 }
+
+// excuses reports whether a suite that could not be resolved is one that the run will offer to set up.
+func (o Options) excuses(err error) bool { return o.OffersSuite && errors.Is(err, testrun.ErrNoSuite) }
 
 // needsTests is false for a run that stops before Nigel, which a project with no tests yet can do.
 func (o Options) needsTests() bool { return o.PauseAfter != "alex" && o.PauseAfter != "cass" }

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
 	"murmur8/internal/agent"
 	"murmur8/internal/blueprint"
 	"murmur8/internal/config"
+	"murmur8/internal/github"
 	"murmur8/internal/proof"
 	"murmur8/internal/testrun"
 )
@@ -36,7 +38,7 @@ type Call struct {
 // Preflight finds what would stop a run, before any model is paid for.
 // It changes nothing.
 func Preflight(ctx context.Context, project Project, flow string, feature blueprint.Feature, opts Options) (Outline, error) {
-	if _, err := os.Stat(project.Repo.Abs(".blueprint")); err != nil {
+	if flow != Fix && !project.IsSetUp() {
 		return Outline{}, errors.New("this project is not set up yet. Run `murmur8 init` in its top folder")
 	}
 	if err := project.CheckFeature(flow, feature, opts); err != nil {
@@ -48,11 +50,14 @@ func Preflight(ctx context.Context, project Project, flow string, feature bluepr
 	}
 	suite, err := testrun.Resolve(project.Repo.Root, project.Config.Stack)
 	var problems []error
-	if opts.needsTests() {
+	if opts.needsTests() && !opts.excuses(err) {
 		problems = append(problems, err)
 	}
 	if !opts.NoValidate && !opts.NoCommit {
 		problems = append(problems, project.Repo.CheckReady())
+	}
+	if opts.PullRequest {
+		problems = append(problems, github.Check(ctx, project.Repo.Root))
 	}
 
 	outline := Outline{Slug: feature.Slug, Branch: head.Branch(), TestCommand: suite.Command}
@@ -61,7 +66,11 @@ func Preflight(ctx context.Context, project Project, flow string, feature bluepr
 	system, own := opts.Converses(hasSystemSpec, hasSpec)
 	outline.Converses = flow == Implement && (system || own)
 	checked := map[config.Choice]bool{}
-	for _, name := range StageNames[max(0, slices.Index(StageNames, opts.FromStage)):] {
+	stages := StageNames[max(0, slices.Index(StageNames, opts.FromStage)):]
+	if flow == Fix {
+		stages = []string{"nigel-tests", "codey-implement"}
+	}
+	for _, name := range stages {
 		persona, _, _ := strings.Cut(name, "-")
 		if persona == "cass" && opts.SkipStories && !opts.WithStories {
 			continue
@@ -84,6 +93,12 @@ func Preflight(ctx context.Context, project Project, flow string, feature bluepr
 		}
 	}
 	return outline, errors.Join(problems...)
+}
+
+// IsSetUp reports whether init has been run.
+func (p Project) IsSetUp() bool {
+	entries, _ := os.ReadDir(p.Repo.Abs(".blueprint"))
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return entry.Name() != path.Base(tasksDir) })
 }
 
 // CheckFeature is the part of Preflight that depends on the feature.

@@ -1,11 +1,8 @@
 package flow
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -32,7 +29,16 @@ type proofState struct {
 	leavesBaseline func(testrun.Test) bool // what a refinement has changed; may be nil
 	digests        map[string]string       // of the files, on disk at red
 	isRed          bool
+	red, green     testrun.Report
+	greenTree      git.Tree
 	verdict        proof.Verdict
+	isUnproven     bool // the user chose to go on with no suite
+
+	isBaselineUnderWay bool
+	suiteTime, ownTime time.Duration // of all the tests, and of the feature's
+	weakenings         []string      // of old tests, as approved
+	reasons            []string      // Nigel's, for the tests that he supersedes
+	manual             []string      // criteria that the user agreed to check by hand
 
 	dispute      string   // Codey's, until red has been shown again
 	carried      []string // old tests that the feature had changed before a rework
@@ -51,187 +57,66 @@ func (s proofState) bar() proof.Bar {
 	return bar
 }
 
-func (p *pipeline) isDocument(name string) bool {
-	return p.feature.IsDocument(name) || name == blueprint.SystemSpec
-}
-
-func (p *pipeline) isTest(name string) bool {
-	isOtherFeatures := strings.HasPrefix(name, "test/artifacts/feature_")
-	return !p.isDocument(name) && !isScaffold(name) && !git.Outside(name) && !isOtherFeatures && (p.proof.suite.IsTest(name) || p.ws.Owner(name) == "nigel")
-}
-
-// isLocked is true of the files that Codey may not change in any way.
-func (p *pipeline) isLocked(name string) bool {
-	return p.isTest(name) || p.isDocument(name) && name != p.feature.Plan() || path.Base(name) == ".gitattributes" ||
-		strings.HasPrefix(name, "test/artifacts/feature_")
-}
-
-func (p *pipeline) steers(name string) bool {
-	_, steers := p.proof.suite.Steering(name, nil)
-	return steers
-}
-
-// steeringChanges names the changes that alter how the tests are run, or tests that sit among the code.
-func (p *pipeline) steeringChanges(changes []git.Change) ([]string, error) {
-	candidates, _ := workspace.Partition(changes, func(c git.Change) bool { return p.proof.suite.HasLock(c.Path()) })
-	if len(candidates) == 0 {
-		return nil, nil
-	}
-	return run.Step(p.run, "check-steering", func() (steered []string, err error) {
-		for _, c := range candidates {
-			old, oldErr := p.Repo.Content(c.Old)
-			now, newErr := p.Repo.Content(c.New)
-			if err := errors.Join(oldErr, newErr); err != nil {
-				return nil, err
-			}
-			if p.proof.suite.BreaksLock(c.Path(), old, now) || c.New.Exists() && !c.New.IsRegular() {
-				steered = append(steered, c.Path())
-			}
-		}
-		return steered, nil
-	})
-}
-
-// A trial is one run of the tests.
-type trial struct {
-	Suite   testrun.Suite
-	Report  testrun.Report
-	Digests map[string]string
-	Touched []string // the feature's test files that were written to during the run
-	changes []git.Change
-}
-
-// test runs the given test files, or all, and notes what the run itself changed.
-func (p *pipeline) test(step string, only []string) (trial, error) {
-	t, err := run.Step(p.run, step, func() (t trial, err error) {
-		if err := p.checkpoint(); err != nil {
-			return t, err
-		}
-		t.Suite = p.proof.suite
-		// The command is pinned once it has worked. Until then the user can correct it and resume.
-		if !p.proof.isPinned {
-			if t.Suite, err = testrun.Resolve(p.Repo.Root, p.Config.Stack); err != nil {
-				return t, err
-			}
-		}
-		t.Suite.Timeout = cmp.Or(p.Config.Stack.TestTimeout, t.Suite.Timeout)
-		times := map[string]time.Time{}
-		t.Digests = map[string]string{}
-		for _, file := range p.proof.files {
-			text, _ := p.read(file)
-			times[file], t.Digests[file] = workspace.ChangedAt(p.Repo.Abs(file)), proof.Digest([]byte(text))
-		}
-		activity := run.Event{Kind: run.Activity, Text: "running " + t.Suite.Command}
-		if p.current != nil {
-			activity.Persona = title(p.current.persona)
-		}
-		p.run.Emit(activity)
-		t.Report, err = t.Suite.Run(p.ctx, p.Repo.Root, only)
-		t.Touched, _ = workspace.Partition(p.proof.files, func(file string) bool { return !workspace.ChangedAt(p.Repo.Abs(file)).Equal(times[file]) })
-		return t, err
-	})
-	if err != nil {
-		return t, err
-	}
-	changes, err := p.ws.Observe("look", nil)
-	for _, c := range changes {
-		if name := c.Path(); !c.Old.Exists() && !p.isDocument(name) && !p.steers(name) && path.Ext(name) != ".snap" {
-			p.ws.Litter(name)
-		} else {
-			t.changes = append(t.changes, c)
-		}
-	}
-	return t, err
-}
-
-func (p *pipeline) takeBaseline() error {
-	if p.proof.hasBaseline {
-		return nil
-	}
+// testWithoutCode runs the given test files, or all, and keeps the report as the one at red.
+func (p *pipeline) testWithoutCode(only []string) (problem string, err error) {
 	var t trial
-	err := p.without(p.testsAndCode, func() (err error) {
-		t, err = p.test("baseline", nil)
+	err = p.without(p.codeChanges, func() (err error) {
+		t, err = p.test("red", only)
 		return err
 	})
-	if err != nil {
-		return err
+	if len(t.Touched) > 0 {
+		problem = "These test files changed while they ran: " + proof.Sample(t.Touched) + ". Tests must not write to themselves or their fixtures."
 	}
-	p.proof.suite, p.proof.baseline, p.proof.hasBaseline, p.proof.isPinned = t.Suite, t.Report, true, true
-	if failing := proof.AlreadyFailing(t.Report); len(failing) > 0 {
-		p.say(run.Warning, "Already failing, and not held against this feature: %s", proof.Sample(failing))
-	}
-	if t.Report.ExitOnly {
-		p.say(run.Warning, "`%s` gives no result for each test, so only its exit code can be checked. For a full proof, have it write JUnit XML to $MURMUR8_JUNIT", t.Suite.Command)
-		return nil
-	}
-	passing, _ := workspace.Partition(t.Report.Tests, func(test testrun.Test) bool { return test.Status == testrun.Passed })
-	p.say(run.Tested, "Baseline: %s", count(len(passing), "test passes", "tests pass"))
-	return nil
-}
-
-func (p *pipeline) testsAndCode() ([]git.Change, error) {
-	work, err := p.ws.Work("nigel", "codey")
-	return slices.DeleteFunc(work, func(c git.Change) bool { return p.isDocument(c.Path()) }), err
-}
-
-// without does something while some of the run's own work is out of the tree.
-func (p *pipeline) without(work func() ([]git.Change, error), do func() error) error {
-	changes, err := run.Step(p.run, "work", work)
-	if err != nil {
-		return err
-	}
-	if len(changes) == 0 {
-		return do()
-	}
-	ref, err := p.ws.Undo(changes)
-	if err != nil {
-		return err
-	}
-	p.say(run.Note, "Running the tests without %s, which will be put back from %s", list(changes), ref)
-	// Any other error is not journalled, so no step may follow it.
-	if err = do(); err != nil && !errors.Is(err, errAborted) {
-		return err
-	}
-	_, failure := p.ws.Restore(git.Results(changes))
-	return cmp.Or(failure, err)
+	p.proof.digests, p.proof.red, p.proof.ownTime = t.Digests, t.Report, t.Took
+	return problem, err
 }
 
 // showRed runs the feature's tests without its code.
 func (p *pipeline) showRed(claims []proof.Claim) (problem string, err error) {
-	var t trial
-	if err := p.without(p.codeChanges, func() (err error) {
-		t, err = p.test("red", p.proof.files)
-		return err
-	}); err != nil {
-		return "", err
+	only := p.proof.files
+	if slices.ContainsFunc(claims, func(c proof.Claim) bool { return c.Name != "" }) {
+		only = nil // an existing test may be anywhere
 	}
-	if len(t.Touched) > 0 {
-		return "These test files changed while they ran: " + proof.Sample(t.Touched) + ". Tests must not write to themselves or their fixtures.", nil
+	if problem, err = p.testWithoutCode(only); err != nil || problem != "" {
+		return problem, err
 	}
-	p.proof.digests = t.Digests
 	judge := proof.Red
 	if p.refinement != nil || len(p.proof.adopted) > 0 {
 		judge = proof.RedOrAlreadyMet
 	}
-	claims, problems := judge(claims, p.proof.bar().Baseline, t.Report)
+	claims, problems := judge(claims, p.proof.bar().Baseline, p.proof.red)
 	if len(problems) > 0 {
 		return strings.Join(problems, "\n"), nil
 	}
-	red := proof.CountRed(claims)
-	if red == 0 && p.refinement == nil {
+	if proof.CountRed(claims) == 0 && len(claims) > 0 && p.refinement == nil && p.opts.Rework == nil {
 		answer, err := p.ask(run.Question{Kind: "no-red", Choices: []string{"retry", "accept", "abort"},
-			Text: "None of the feature's tests fails before the code, so they cannot prove it. Perhaps it exists already.\nRetry sends them back to Nigel. If you accept them, the evidence will show nothing as proven."})
+			Text: "None of the feature's tests fails before the code, so they cannot prove it. That is right for a pure refactor; otherwise the feature may exist already.\n" +
+				"Retry sends them back to Nigel. Accept locks them, and they must still pass afterwards; the evidence will show nothing as going from red to green."})
 		if err != nil || answer.Text == "retry" {
 			return "None of the tests fails without the feature. At least one must.", err
 		}
 	}
-	p.proof.Claims, p.proof.isRed = claims, true
-	p.run.Emit(run.Event{Kind: run.Tested, Tests: &run.Tally{Red: red, Green: len(claims) - red}, Text: fmt.Sprintf("Red: %d of %s without the code; the tests are now locked", red, count(len(claims), "test fails", "tests fail"))})
+	p.lock(claims)
 	return "", nil
+}
+
+func (p *pipeline) lock(claims []proof.Claim) {
+	p.proof.Claims, p.proof.isRed = claims, true
+	red := proof.CountRed(claims)
+	p.run.Emit(run.Event{Kind: run.Tested, Tests: &run.Tally{Red: red, Green: len(claims) - red}, Text: fmt.Sprintf("Red: %d of %s without the code; the tests are now locked", red, count(len(claims), "test fails", "tests fail"))})
 }
 
 // showGreen runs the whole suite with the code.
 func (p *pipeline) showGreen() (problem string, err error) {
+	if p.proof.suiteTime > max(slowSuite, 2*p.proof.ownTime) {
+		report, problem, err := p.testUnderLock(p.proof.files)
+		if err != nil || problem != "" {
+			return problem, err
+		}
+		if v := p.proof.bar().Own(report, nil); len(v.Problems) > 0 {
+			return p.announce(v, report), nil
+		}
+	}
 	report, v, err := p.proof.bar().Judge(func(only []string) (report testrun.Report, err error) {
 		if problem == "" {
 			report, problem, err = p.testUnderLock(only)
@@ -241,7 +126,19 @@ func (p *pipeline) showGreen() (problem string, err error) {
 	if err != nil || problem != "" {
 		return problem, err
 	}
-	p.proof.verdict = v
+	if len(v.Broken) > 0 && len(v.Problems) == 1 {
+		if isExcused, err := p.excuse(v.Broken); err != nil {
+			return "", err
+		} else if isExcused {
+			return p.showGreen()
+		}
+	}
+	return p.announce(v, report), nil
+}
+
+// announce keeps a verdict and tells it. It returns what Codey must put right.
+func (p *pipeline) announce(v proof.Verdict, report testrun.Report) (problem string) {
+	p.proof.verdict, p.proof.green, p.proof.greenTree = v, report, p.ws.Tree
 	tested := run.Event{Kind: run.Tested, Tests: &run.Tally{Red: len(v.Claims) - v.Passing(), Green: v.Passing()}}
 	tested.Text = fmt.Sprintf("Green: %d of %s, and %d from before", v.Passing(), count(len(v.Claims), "test passes", "tests pass"), v.Kept)
 	if len(v.Problems) > 0 {
@@ -252,7 +149,7 @@ func (p *pipeline) showGreen() (problem string, err error) {
 	if len(v.Flaky) > 0 {
 		p.say(run.Warning, "Flaky, passing only on the rerun: %s", proof.Sample(v.Flaky))
 	}
-	return problem, nil
+	return problem
 }
 
 // testUnderLock returns a report only if the files that were tested are still those in the tree.

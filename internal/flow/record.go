@@ -160,6 +160,8 @@ func (p *pipeline) record(outcome error) error {
 		if r.Reason = "No changes were made"; p.ws != nil && p.ws.HasClaims() {
 			r.Reason = "Nothing was committed; what the finished stages wrote is still in your working tree"
 		}
+	case errors.Is(outcome, errNotReproduced):
+		r.Status, r.IsFinal, r.Reason, p.ledger.failure = run.Failed, true, outcome.Error(), errNotReproduced.Error()
 	case p.ctx.Err() != nil || errors.Is(outcome, context.Canceled):
 		r.Status, r.Reason, entry.Status, position = run.Waiting, Interrupted, "paused", queue.Waiting
 	case errors.Is(outcome, run.ErrWaiting):
@@ -186,7 +188,7 @@ func (p *pipeline) record(outcome error) error {
 			p.warnNow("The run is not in the history: " + err.Error())
 		}
 	}
-	if entry.Status != "paused" && r.Status != run.Waiting {
+	if entry.Status != "paused" && r.Status != run.Waiting && r.Flow != Fix {
 		if message := telemetry.Report(context.WithoutCancel(p.ctx), p.Repo.Root, entry, p.artifactDiffs()); message != "" {
 			r.EmitNow(run.Event{Kind: run.Note, Text: message})
 		}
@@ -207,6 +209,9 @@ func (p *pipeline) complete(entry *history.Entry) {
 	}
 	if p.run.Flow == Refine {
 		entry.Type = "refinement"
+	}
+	if p.run.Flow == Fix {
+		entry.Type = Fix
 	}
 	if p.refinement != nil {
 		entry.ParentRunID = p.refinement.ParentRunID
@@ -235,6 +240,9 @@ func (p *pipeline) artifactDiffs() (diffs []telemetry.Diff) {
 
 // publish updates the queue file, which is only a view, so a failure does not stop the run.
 func (p *pipeline) publish(state queue.State) {
+	if p.run.Flow == Fix { // the queue is of features
+		return
+	}
 	position := queue.Position{
 		Slug: p.feature.Slug, Stage: p.run.Stage, State: state, Reason: p.ledger.failure, CommitHash: p.run.CommitHash, TestCount: len(p.proof.Claims),
 		Attempts: p.ledger.stages[p.run.Stage].Attempts, Technical: p.spec.SkipsStories != "", BusinessContext: p.opts.BusinessContext || p.spec.CitesContext,

@@ -58,6 +58,8 @@ func (p *pipeline) refine() error {
 	if p.refinement.survey, err = run.Step(p.run, "survey", p.survey); err != nil {
 		return err
 	}
+	mappings, _ := blueprint.Map(p.refinement.Criteria, p.refinement.Rows) // what cannot be read was never approved
+	p.proof.manual = manualCriteria(mappings)
 	p.alex, p.cass, p.nigel, p.codey = p.refiningAlex(), p.refiningCass(), p.refiningNigel(), p.refiningCodey()
 	p.link()
 	if blueprint.FeatureID(p.setup.Spec) == "" {
@@ -255,7 +257,7 @@ func (p *pipeline) applyProposal(d *dialogue) error {
 	if summaries := directives(d.remarks, "SUMMARY"); len(summaries) > 0 {
 		r.subject = firstLine(summaries[0])
 	}
-	r.subject = strings.TrimRight(fmt.Sprintf("%.60s", oneLine(r.subject)), " .")
+	r.subject = asSubject(r.subject)
 	// The note of an earlier refinement must not pass for this one's.
 	if _, drafted := d.extras[p.feature.StoryChanges()]; !drafted && len(r.Stories) > 0 {
 		d.extras[p.feature.StoryChanges()] = "# Story changes\n\n" + r.subject + ". Alex named no story.\n"

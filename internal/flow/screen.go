@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path"
@@ -11,6 +12,7 @@ import (
 	"murmur8/internal/git"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
+	"murmur8/internal/testrun"
 	"murmur8/internal/workspace"
 )
 
@@ -54,6 +56,9 @@ func (p *pipeline) screen(s *stage, v workspace.Visit) (d delivery, err error) {
 		isFixture := !c.Old.Exists() && s.mayAdd != nil && s.mayAdd(c.Path()) && strings.Contains(path.Dir(c.Path()), "fixture")
 		return (s.lane(c.Path()) || isFixture) && !wipes
 	})
+	if p.proof.isBaselineUnderWay {
+		strays = p.withoutLitter(strays)
+	}
 	strays = append(strays, doubtful...)
 	if err := p.keep(s, kept, &d); err != nil || len(strays) == 0 {
 		return d, err
@@ -83,6 +88,7 @@ func (p *pipeline) askAboutMove(s *stage, v workspace.Visit, after workspace.Aft
 }
 
 func (p *pipeline) askAboutStrays(s *stage, strays []git.Change, d *delivery) error {
+	p.stopEarlyRun() // its results may rest on these changes
 	who := title(s.persona)
 	answer, err := p.ask(run.Question{Kind: "stray", Choices: []string{"keep", "undo", "abort"}, Text: fmt.Sprintf(
 		"These changed while %s worked, and are not %[1]s's to change: %s.\nIf that was you, keep them: they stay yours and are not committed. If it was the agent, undo them.", who, list(strays))})
@@ -102,23 +108,6 @@ func (p *pipeline) askAboutStrays(s *stage, strays []git.Change, d *delivery) er
 	return p.setAside(s, strays, "changes outside "+who+"'s lane")
 }
 
-// enforceLock undoes changes to locked files, and returns the others.
-func (p *pipeline) enforceLock(s *stage, changes []git.Change, d *delivery) ([]git.Change, error) {
-	if s.persona != "codey" {
-		return changes, nil
-	}
-	steered, err := p.steeringChanges(changes)
-	if err != nil {
-		return nil, err
-	}
-	locked, rest := workspace.Partition(changes, func(c git.Change) bool { return p.isLocked(c.Path()) || slices.Contains(steered, c.Path()) })
-	if len(locked) > 0 {
-		d.problems = append(d.problems, "You changed locked files, and that has been undone: "+list(locked)+
-			".\nTests, the feature's documents and whatever steers the test runner are fixed. If a test is wrong, dispute it.")
-	}
-	return rest, p.setAside(s, locked, "changes to locked files")
-}
-
 // keep makes changes the stage's own. Uncommitted work that they overwrite is saved first.
 func (p *pipeline) keep(s *stage, changes []git.Change, d *delivery) error {
 	overwritten, _ := workspace.Partition(changes, func(c git.Change) bool { return p.ws.IsUsersWork(c.Path()) })
@@ -129,7 +118,11 @@ func (p *pipeline) keep(s *stage, changes []git.Change, d *delivery) error {
 		}
 		p.say(run.Note, "%s changed files that held uncommitted work of yours: %s. Your version is saved as %s", title(s.persona), list(overwritten), ref)
 	}
-	p.ws.Claim(s.persona, changes)
+	manifests, _ := workspace.Partition(changes, func(c git.Change) bool {
+		return s.persona == "nigel" && testrun.IsManifest(c.Path()) && !p.isTest(c.Path())
+	})
+	p.ws.Claim(projectOwner, manifests)
+	p.ws.Claim(cmp.Or(s.owner, s.persona), changes)
 	s.unfinished, d.changes = append(s.unfinished, changes...), append(d.changes, changes...)
 	return nil
 }

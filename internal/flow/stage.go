@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"murmur8/internal/git"
 	"murmur8/internal/history"
@@ -30,6 +29,7 @@ type stage struct {
 	activity string
 	template string // its prompt, if not the one named after the persona
 	flow     string // what the agent is told, if not the run's own
+	owner    string // of its changes, if not its persona
 	holds    bool   // its reply's files are handed back, not written
 	pause    string // the --pause-after value that stops after it
 	edits    bool   // it writes code, under the lock
@@ -72,6 +72,9 @@ func (p *pipeline) advance(s *stage) error {
 	if err := p.baselineFor(s); err != nil {
 		return err
 	}
+	if s.isSkipped {
+		return errAgain
+	}
 	p.enter(s)
 	var summary, problem string
 	var err error
@@ -99,7 +102,7 @@ func (p *pipeline) advance(s *stage) error {
 
 // baselineFor takes the baseline if a stage needs one, and there is none or the user's edits have outdated it.
 func (p *pipeline) baselineFor(s *stage) error {
-	if s != p.nigel && s != p.codey {
+	if s.persona != "nigel" && s.persona != "codey" {
 		return nil
 	}
 	return p.takeBaseline()
@@ -116,7 +119,10 @@ func (p *pipeline) attempt(s *stage) (problem string, err error) {
 			return "", err
 		}
 	}
-	return strings.TrimSpace(strings.Join(append(d.problems, problem), "\n")), nil
+	if problem == "" {
+		problem, err = p.approveDependencies(s, d)
+	}
+	return strings.TrimSpace(strings.Join(append(d.problems, problem), "\n")), err
 }
 
 func (p *pipeline) finish(s *stage, summary string) error {
@@ -238,26 +244,4 @@ func (p *pipeline) setAside(s *stage, changes []git.Change, what string) error {
 		p.say(run.Warning, "Undid %s: %s. It is saved as %s", what, list(first), ref)
 	}
 	return err
-}
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
-}
-
-// oneLine is text with no line break or control character.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-}
-
-// excerpt keeps the first lines of a long text, and the start of a long line.
-func excerpt(text string, most int) string {
-	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
-	if len(lines) > most {
-		lines = append(lines[:most], fmt.Sprintf("... and %d more lines", len(lines)-most))
-	}
-	for i, line := range lines {
-		lines[i] = fmt.Sprintf("%.2000s", line)
-	}
-	return strings.Join(lines, "\n")
 }

@@ -44,6 +44,15 @@ func Results(changes []Change) []Entry {
 	return entries
 }
 
+// Originals returns the version that each change started from.
+func Originals(changes []Change) []Entry {
+	entries := make([]Entry, len(changes))
+	for i, c := range changes {
+		entries[i] = c.Old
+	}
+	return entries
+}
+
 // Changes lists what differs between two trees.
 func (r *Repo) Changes(from, to Tree) ([]Change, error) {
 	if from == to {

@@ -1,9 +1,6 @@
 package prompt
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"os"
 	"path"
 	"slices"
@@ -25,6 +22,7 @@ const (
 // Context names the files that a prompt shows.
 type Context struct {
 	Stack        string   // one line on the language and tools
+	Topic        string   // what the task is about, by which things are picked from a large project
 	Files        []string // every file of the project
 	Instructions []string // always shown whole, if they exist
 	Required     []string // likewise
@@ -39,10 +37,15 @@ type shown struct {
 	Instructions, Inputs []file
 	Omitted              []string
 	Map                  string
+	Related              []string // when the map is too coarse to name files
 }
 
 func (c Context) gather(root string) shown {
-	view := shown{Map: fileMap(c.Files)}
+	var view shown
+	var isCoarse bool
+	if view.Map, isCoarse = fileMap(c.Files); isCoarse {
+		view.Related = related(c.Code, c.Topic)
+	}
 	for _, name := range c.Instructions {
 		// CLAUDE.md is often a link to AGENTS.md, or a copy.
 		if f, ok := read(root, name); ok && !slices.ContainsFunc(view.Instructions, func(seen file) bool { return seen.Content == f.Content }) {
@@ -63,7 +66,11 @@ func (c Context) gather(root string) shown {
 			continue
 		}
 		seen[name] = true
-		if optional && info.Size() > budget {
+		if isLarge := optional && info.Size() > min(budget, int64(c.Budget)/2); isLarge && path.Ext(name) == ".md" && budget > minExcerpt {
+			f, _ := read(root, name)
+			f.Content = excerpt(f.Content, c.Topic, int(budget/2))
+			view.Inputs, budget = append(view.Inputs, f), budget-int64(len(f.Content))
+		} else if optional && info.Size() > budget {
 			view.Omitted = append(view.Omitted, name)
 		} else if f, ok := read(root, name); !ok {
 			view.Omitted = append(view.Omitted, name)
@@ -95,39 +102,4 @@ func fits(root string, names []string, budget int64) bool {
 		}
 	}
 	return true
-}
-
-// fileMap lists the files folder by folder or, for a large project, counts
-// them by folder, as deep as fits.
-func fileMap(files []string) string {
-	names := map[string][]string{}
-	for _, name := range files {
-		dir, base := path.Split(name)
-		names[dir] = append(names[dir], base)
-	}
-	list := func(folders map[string]string) string {
-		var lines []string
-		for _, dir := range slices.Sorted(maps.Keys(folders)) {
-			lines = append(lines, cmp.Or(dir, "./")+" "+folders[dir])
-		}
-		return strings.Join(lines, "\n")
-	}
-	folders := map[string]string{}
-	for dir, bases := range names {
-		folders[dir] = strings.Join(bases, ", ")
-	}
-	text := list(folders)
-	for depth := 4; len(text) > mapBudget && depth >= 0; depth-- {
-		counts := map[string]int{}
-		for dir, bases := range names {
-			parts := strings.SplitAfter(dir, "/")
-			counts[strings.Join(parts[:min(depth, len(parts))], "")] += len(bases)
-		}
-		clear(folders)
-		for dir, count := range counts {
-			folders[dir] = fmt.Sprintf("(%d files)", count)
-		}
-		text = list(folders)
-	}
-	return cmp.Or(text, "(none yet)")
 }

@@ -37,6 +37,8 @@ type Task struct {
 
 	Request                  string
 	Target, Draft, Diff      string // the document under discussion, its draft, and an approved change
+	Dispute                  string
+	Cause, Failures          string // Nigel's pointer to a bug, and what the tests say of it
 	MayAsk                   bool
 	Attachments              []string
 	Today                    string

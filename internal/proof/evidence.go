@@ -25,13 +25,20 @@ var evidenceTemplate string
 type Evidence struct {
 	Slug, RunID, FeatureID string
 	ParentRunID            string
-	Command                string
+	Command                string // empty without a test suite
+	IsFix                  bool   // which has tests, but no criteria
 	Mappings               []blueprint.Mapping
 	Baseline               testrun.Report
 	Verdict                Verdict
-	Limits                 []string          // the run's own reasons why the proof is weaker
+	Limits                 []string // the run's own reasons why the proof is weaker
+	Superseded             []Supersession
+	Strength               string // what breaking the code showed
+	Review                 []string
 	Digests                map[string]string // of the locked files, by path
 }
+
+// A Supersession is an old test that the feature changed or removed, with the user's consent.
+type Supersession struct{ Test, File, Reason string }
 
 type evidenceRow struct {
 	Criterion blueprint.Criterion
@@ -39,39 +46,59 @@ type evidenceRow struct {
 }
 
 // Render writes EVIDENCE.md.
-func (e Evidence) Render() (string, error) {
+func (e Evidence) Render() (string, error) { return e.render("page") }
+
+// Body is the evidence for a reviewer: its table and limits, without the digests.
+func (e Evidence) Body() (string, error) { return e.render("body") }
+
+func (e Evidence) render(part string) (string, error) {
 	var rows []evidenceRow
 	for _, m := range e.Mappings {
 		claims := ClaimsOf(m, e.Verdict.Claims)
-		if len(claims) == 0 {
-			claims = []Claim{{ID: "none", Before: "unproven", After: "unproven"}}
+		if m.IsManual() {
+			claims = []Claim{{ID: "none", Before: Manual, After: Manual}}
+		} else if len(claims) == 0 {
+			claims = []Claim{{ID: "none", Before: Unproven, After: Unproven}}
 		}
 		for _, claim := range claims {
 			rows = append(rows, evidenceRow{m.Criterion, claim})
 		}
 	}
-	page, err := template.New("").Funcs(template.FuncMap{"text": markdownText, "code": markdownCode}).Parse(evidenceTemplate)
+	page, err := template.New("page").Funcs(template.FuncMap{"text": markdownText, "code": markdownCode}).Parse(evidenceTemplate)
 	if err != nil {
 		return "", err
 	}
 	var text strings.Builder
-	err = page.Execute(&text, map[string]any{"Version": EvidenceVersion, "E": e, "Rows": rows})
+	err = page.ExecuteTemplate(&text, part, map[string]any{"Version": EvidenceVersion, "E": e, "Rows": rows})
 	return text.String(), err
 }
 
 // Summary counts the criteria that went from red to green, and those that a refinement left alone.
 func (e Evidence) Summary() string {
-	proven, kept := 0, 0
+	switch red := CountRed(e.Verdict.Claims); {
+	case e.Command == "":
+		return "unproven, as the project has no test suite"
+	case e.IsFix && red == 1:
+		return "1 test went from red to green"
+	case e.IsFix:
+		return fmt.Sprintf("%d tests went from red to green", red)
+	}
+	proven, kept, manual := 0, 0, 0
 	for _, m := range e.Mappings {
 		if claims := ClaimsOf(m, e.Verdict.Claims); CountRed(claims) > 0 {
 			proven++
-		} else if slices.ContainsFunc(claims, func(c Claim) bool { return c.Before == Kept || c.Before == AlreadyMet }) {
+		} else if slices.ContainsFunc(claims, func(c Claim) bool { return c.Before == Kept || c.Before == AlreadyMet || c.Before == Passed }) {
 			kept++
+		} else if m.IsManual() {
+			manual++
 		}
 	}
 	summary := fmt.Sprintf("%d of %d criteria went from red to green", proven, len(e.Mappings))
 	if kept > 0 {
 		summary += fmt.Sprintf(", and %d passed before and after", kept)
+	}
+	if manual > 0 {
+		summary += fmt.Sprintf(", with %d left to check by hand", manual)
 	}
 	return summary
 }
@@ -86,7 +113,7 @@ func (e Evidence) Weaknesses() []string {
 		}
 		return ids
 	}
-	list := appendList(nil, "Red by a build failure, so never seen failing on running code", ids(func(c Claim) bool { return c.Before == NotBuilt }))
+	list := appendList(nil, "Red by a build failure, so never seen failing on running code", ids(func(c Claim) bool { return c.Before == NotBuilt && !c.IsSeenFailing }))
 	list = appendList(list, "Judged by the exit code only, as the command gave no result for each test", ids(func(c Claim) bool { return c.Before == ExitedBad || c.After == ExitedWell }))
 	list = appendList(list, "Guards of existing behaviour, which passed before the code too", ids(func(c Claim) bool { return c.Before == Guarded }))
 	list = appendList(list, "Changed, but the code met them already, so never seen failing", ids(func(c Claim) bool { return c.Before == AlreadyMet }))

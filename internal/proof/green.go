@@ -20,13 +20,14 @@ type Bar struct {
 type Verdict struct {
 	Claims   []Claim
 	Problems []string
-	Kept     int      // tests that passed at baseline and still do
-	Flaky    []string // tests that passed only on the rerun
+	Kept     int            // tests that passed at baseline and still do
+	Flaky    []string       // tests that passed only on the rerun
+	Broken   []testrun.Test // those that passed at baseline and now fail
 }
 
 // Green judges a run of the whole suite. flaky holds the keys of tests that passed only on a rerun.
 func (b Bar) Green(report testrun.Report, flaky []string) Verdict {
-	v := b.own(report, flaky)
+	v := b.Own(report, flaky)
 	before, after := byKey(b.Baseline), byKey(report)
 	var broken, gone []string
 	for _, old := range b.Baseline.Tests {
@@ -36,7 +37,7 @@ func (b Bar) Green(report testrun.Report, flaky []string) Verdict {
 		case now.Status == testrun.Passed:
 			v.Kept++
 		case now.Status == testrun.Failed:
-			broken = append(broken, label(old))
+			broken, v.Broken = append(broken, label(old)), append(v.Broken, old)
 		case !slices.Contains(b.Rewritten, old.File):
 			gone = append(gone, label(old))
 		}
@@ -65,8 +66,8 @@ func (b Bar) Green(report testrun.Report, flaky []string) Verdict {
 	return v
 }
 
-// own judges the feature's own tests alone.
-func (b Bar) own(report testrun.Report, flaky []string) Verdict {
+// Own judges the feature's own tests alone.
+func (b Bar) Own(report testrun.Report, flaky []string) Verdict {
 	v, before := Verdict{Claims: slices.Clone(b.Claims)}, byKey(b.Baseline)
 	var failing, skipped, absent []string
 	for i, c := range v.Claims {
@@ -146,6 +147,18 @@ func rerun(first, second testrun.Report) (merged testrun.Report, flaky []string)
 		merged.ExitCode = second.ExitCode
 	}
 	return merged, flaky
+}
+
+// Excuse returns a baseline in which those of the tests that fail in onBase count as failing already, and names them.
+func Excuse(baseline, onBase testrun.Report, tests []testrun.Test) (_ testrun.Report, excused []string) {
+	baseline.Tests = slices.Clone(baseline.Tests)
+	again := byKey(onBase)
+	for i, test := range baseline.Tests {
+		if slices.Contains(tests, test) && again[test.Key()].Status == testrun.Failed {
+			baseline.Tests[i].Status, baseline.ExitCode, excused = testrun.Failed, onBase.ExitCode, append(excused, label(test))
+		}
+	}
+	return baseline, excused
 }
 
 func label(test testrun.Test) string {

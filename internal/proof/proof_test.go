@@ -66,9 +66,13 @@ func TestWeakened(t *testing.T) {
 	for change, want := range map[[2]string]bool{
 		{"\tcheck(t)\n", ""}: true, {"\tcheck(t)\n", "\treturn\n\tcheck(t)\n"}: true, {"\tcheck(t)\n", "return\n\tcheck(t)\n"}: true,
 		{"\t\"a\"\n", "\t\"a\"\n\t\"b\"\n"}: false, {"func TestOld", "func helper() {\n\treturn\n}\n\nfunc TestOld"}: false,
+		{"\tcheck(t)\n", "\tcheck(t, 2)\n\tcheck(t)\n"}: false, {"\tcheck(t)\n", "\tif true {\n\t\treturn\n\t}\n\tcheck(t)\n"}: true,
+		{"\tcheck(t)\n", "\tt.Run(\"new\", func() {\n\t\treturn\n\t})\n\tcheck(t)\n"}: false, {"\tcheck(t)\n", "\tcheck(t)\n\tif x {\n\t\treturn\n\t}\n"}: false,
+		{"\tcheck(t)\n", "\ttry:\n\t\tcheck(t)\n\texcept:\n\t\tpass\n"}: true, {"\tcheck(t)\n", "\t/*\n\tcheck(t)\n\t*/\n"}: true,
+		{"\tcheck(t)\n", "\tcheck = func() {}\n\tcheck(t)\n"}: true, {"func TestOld", "@pytest.mark.xfail\nfunc TestOld"}: true,
 		{"}\n", "}\n\nfunc TestT1_1(t *T) {\n\tcheck(t)\n}\n"}: false, {"}\n", "}\n\nfunc helper() {\n\tcheck(t)\n}\n"}: false,
 	} {
-		if got := Weakened(old, strings.Replace(old, change[0], change[1], 1), []string{"T-1.1"}); got != want {
+		if got := len(Weakenings(old, strings.Replace(old, change[0], change[1], 1))) > 0; got != want {
 			t.Errorf("%q to %q: weakened = %v, want %v", change[0], change[1], got, want)
 		}
 	}

@@ -25,11 +25,16 @@ const (
 	Passed     Outcome = "passed"
 	Flaky      Outcome = "passed on rerun"
 	ExitedWell Outcome = "command passed"
+	Manual     Outcome = "manual"
+	Unproven   Outcome = "unproven"
 )
 
 // A Claim is one test id of the test spec, and what has been seen of it.
 type Claim struct {
 	ID            string
+	Name          string   // set if the test is known by the runner's name for it, and carries no id
+	IsWholeFile   bool     // it stands for the tests of its files, which did not build
+	IsSeenFailing bool     // on running code, when the code was broken on purpose
 	Guard         bool     // it may pass before the code
 	IsKept        bool     // a refinement has left its test as it was
 	Files         []string // the feature's test files that carry the id
@@ -41,11 +46,18 @@ type Claim struct {
 // It also returns the ids that are in none of them.
 func Locate(rows []blueprint.Row, sources map[string]string) (claims []Claim, missing []string) {
 	for _, row := range rows {
+		if row.IsManual() {
+			continue
+		}
 		if i := slices.IndexFunc(claims, func(c Claim) bool { return c.ID == row.TestID }); i >= 0 {
 			claims[i].Guard = claims[i].Guard && row.Guard
 			continue
 		}
-		claim := Claim{ID: row.TestID, Guard: row.Guard}
+		claim := Claim{ID: row.TestID, Name: row.Existing, Guard: row.Guard}
+		if claim.Name != "" {
+			claims = append(claims, claim)
+			continue
+		}
 		for _, file := range slices.Sorted(maps.Keys(sources)) {
 			if carries(sources[file], row.TestID) {
 				claim.Files = append(claim.Files, file)
@@ -81,7 +93,7 @@ func isComment(line string) bool {
 func (c Claim) results(report testrun.Report, baseline map[string]testrun.Test) []testrun.Test {
 	var fresh, old []testrun.Test
 	for _, test := range report.Tests {
-		if test.File != "" && !slices.Contains(c.Files, test.File) || !blueprint.MentionsID(test.Name, c.ID) {
+		if !c.covers(test) || c.IsWholeFile && baseline[test.Key()].Status == testrun.Failed {
 			continue
 		}
 		if baseline[test.Key()].Status == testrun.Passed {
@@ -90,10 +102,23 @@ func (c Claim) results(report testrun.Report, baseline map[string]testrun.Test) 
 			fresh = append(fresh, test)
 		}
 	}
-	if len(fresh) == 0 && c.Guard {
+	if len(fresh) == 0 && (c.Guard || c.Name != "" || c.IsWholeFile) {
 		return old
 	}
 	return fresh
+}
+
+func (c Claim) covers(test testrun.Test) bool {
+	isInFiles := test.File == "" || slices.Contains(c.Files, test.File)
+	switch {
+	case c.IsWholeFile:
+		return isInFiles && test.Status != testrun.Skipped
+	case c.Name != "" && c.Guard:
+		return isNamed(test, c.Name)
+	case c.Name != "":
+		return isInFiles && test.Name == c.Name
+	}
+	return isInFiles && blueprint.MentionsID(test.Name, c.ID)
 }
 
 func byKey(report testrun.Report) map[string]testrun.Test {
@@ -115,18 +140,17 @@ func having(status testrun.Status, tests []testrun.Test) bool {
 // and what Nigel must put right.
 func Red(claims []Claim, baseline, report testrun.Report) ([]Claim, []string) {
 	claims, before := slices.Clone(claims), byKey(baseline)
-	var problems, unbuilt []string
+	problems := faults(claims, baseline, report)
+	var unbuilt []string
 	for _, u := range report.Unbuilt {
-		isOurs := slices.ContainsFunc(claims, func(c Claim) bool { return overlap(c.Files, u.Files) })
-		if u.Fault && (isOurs || !wasUnbuilt(baseline, u)) {
-			problems = append(problems, fmt.Sprintf("%s cannot run, for a reason that the feature will not cure:\n%s", strings.Join(u.Files, ", "), u.Output))
-		}
 		unbuilt = append(unbuilt, u.Files...)
 	}
 	var passing, skipped, absent []string
 	for i, c := range claims {
 		tests := c.results(report, before)
-		claims[i].Names = names(tests)
+		if claims[i].Names = names(tests); c.Name != "" && len(tests) > 0 {
+			claims[i].Files = []string{tests[0].File}
+		}
 		switch {
 		case having(testrun.Skipped, tests):
 			skipped = append(skipped, c.ID)
@@ -139,7 +163,9 @@ func Red(claims []Claim, baseline, report testrun.Report) ([]Claim, []string) {
 		case report.ExitOnly && report.ExitCode != 0:
 			claims[i].Before = ExitedBad
 		case len(tests) == 0 && !report.ExitOnly:
-			absent = append(absent, c.ID)
+			absent = append(absent, strings.TrimSpace(c.ID+" "+c.Name))
+		case c.Name != "":
+			claims[i].Before = Passed
 		case c.Guard:
 			claims[i].Before = Guarded
 		default:
@@ -153,6 +179,17 @@ func Red(claims []Claim, baseline, report testrun.Report) ([]Claim, []string) {
 		problems = append(problems, "The runner's output:\n"+report.Output)
 	}
 	return claims, problems
+}
+
+// faults describes the test files that are wrong, and not just ahead of the code.
+func faults(claims []Claim, baseline, report testrun.Report) (problems []string) {
+	for _, u := range report.Unbuilt {
+		isOurs := slices.ContainsFunc(claims, func(c Claim) bool { return overlap(c.Files, u.Files) })
+		if u.Fault && (isOurs || !wasUnbuilt(baseline, u)) {
+			problems = append(problems, fmt.Sprintf("%s cannot run, for a reason that the feature will not cure:\n%s", strings.Join(u.Files, ", "), u.Output))
+		}
+	}
+	return problems
 }
 
 // RedOrAlreadyMet is Red for a refinement, where the code may meet the change as it stands.

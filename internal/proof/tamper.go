@@ -3,11 +3,8 @@ package proof
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
-
-	"github.com/aymanbagabas/go-udiff"
 )
 
 type sign struct {
@@ -37,9 +34,6 @@ var (
 	equalsAnything = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`def __eq__\(.*:\s*return True\b|__eq__ ?= ?lambda.*: True\b`)
 	})
-	importLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(import|from|use|require)\b|\brequire\(|^} from |^(\w+ )?"[^"]+"$|^\w+,$`)
-	})
 )
 
 // Tampering says how the new lines of a file seem to reach into the test run.
@@ -56,26 +50,6 @@ func Tampering(before, after string) (findings []string) {
 		findings = append(findings, "makes a value equal to anything")
 	}
 	return findings
-}
-
-// Weakened reports whether a new version of a test file could check less than the
-// old: it has lost a line, or gained one inside a block that was there. Imports,
-// and new tests with these ids, do not count.
-func Weakened(before, after string, ids []string) bool {
-	_, rest := Cases(map[string]string{"before": before, "after": after}, ids)
-	matters := func(line string) bool { return !isComment(line) && !importLine().MatchString(strings.TrimSpace(line)) }
-	if slices.ContainsFunc(missingFrom(after, before), matters) {
-		return true
-	}
-	for _, edit := range udiff.Lines(rest["before"], rest["after"]) {
-		lines := slices.DeleteFunc(strings.Split(edit.New, "\n"), func(line string) bool { return line == "" || !matters(line) })
-		isOnlyInside := !slices.ContainsFunc(lines, func(line string) bool { return line == strings.TrimLeft(line, " \t") })
-		isBeforeInside := strings.IndexAny(rest["before"][edit.End:], " \t") == 0
-		if edit.Start == edit.End && len(lines) > 0 && (isOnlyInside || isBeforeInside) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(Tampering(before, after), func(finding string) bool { return strings.HasPrefix(finding, "replaces") })
 }
 
 // SteersResults reports whether the new lines of a file that the runner loads by itself do more than define fixtures.

@@ -47,6 +47,8 @@ type State struct {
 	Conversing   bool              `json:"conversing,omitempty"`
 	HasLeftovers bool              `json:"hasLeftovers,omitempty"` // worktrees that await a cleanup
 	Aborting     bool              `json:"aborting,omitempty"`
+	IsFinal      bool              `json:"final,omitempty"` // it failed, and there is nothing to resume
+	PullRequest  string            `json:"pullRequest,omitempty"`
 	CommitHash   string            `json:"commitHash,omitempty"`
 	Cost         *float64          `json:"cost,omitempty"`
 
@@ -54,7 +56,7 @@ type State struct {
 }
 
 // Over reports whether the run has ended for good.
-func (s State) Over() bool { return s.Status == Succeeded || s.Status == Aborted }
+func (s State) Over() bool { return s.Status == Succeeded || s.Status == Aborted || s.IsFinal }
 
 // Path names a file in the run's folder.
 func (s State) Path(elements ...string) string {

@@ -202,11 +202,7 @@ func (w *Workspace) Restore(entries []git.Entry) (string, error) {
 
 // Undo takes changes back, and returns the ref that still holds them.
 func (w *Workspace) Undo(changes []git.Change) (string, error) {
-	entries := make([]git.Entry, len(changes))
-	for i, c := range changes {
-		entries[i] = c.Old
-	}
-	return w.Restore(entries)
+	return w.Restore(git.Originals(changes))
 }
 
 // Claim makes changes the run's own, on behalf of owner.
@@ -264,6 +260,9 @@ func (w *Workspace) Work(owners ...string) ([]git.Change, error) {
 
 // Litter marks a file that the test runner leaves behind. From now on it is nobody's work.
 func (w *Workspace) Litter(name string) { w.litter[name] = true }
+
+// IsLitter reports whether a file has been marked so.
+func (w *Workspace) IsLitter(name string) bool { return w.litter[name] }
 
 // Files lists the project's files. It reads git, so call it inside a step.
 func (w *Workspace) Files() ([]string, error) { return w.camera.Files() }

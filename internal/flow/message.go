@@ -1,0 +1,57 @@
+package flow
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"murmur8/internal/proof"
+)
+
+func (p *pipeline) commitMessage(e proof.Evidence) string {
+	subject, lineage := "feat("+p.feature.Slug+"): Add "+p.feature.Slug+" feature", ""
+	body := e.Summary() + ".\nSee " + p.feature.Evidence()
+	if r := p.refinement; r != nil {
+		subject, lineage = "refine("+p.feature.Slug+"): "+r.subject, "parentRunId: "+cmp.Or(oneLine(r.ParentRunID), "null")+"\n"
+	}
+	if p.bug != nil {
+		subject, body = "fix: "+asSubject(p.bug.subject), inlineEvidence(e)
+	}
+	if p.opts.Issue > 0 {
+		body += fmt.Sprintf("\n\nCloses #%d", p.opts.Issue)
+	}
+	var authors []string
+	for i, s := range []*stage{p.alex, p.cass, p.nigel, p.codey} {
+		if !s.isSkipped {
+			authors = append(authors, []string{"spec", "stories", "tests", "code"}[i]+" by "+title(s.persona))
+		}
+	}
+	return fmt.Sprintf("%s\n\n%s\n\n%s.\n\n%sCo-Authored-By: murmur8 <murmur8@noreply.invalid>\n%s: %s\n%s: %s\n",
+		subject, body, title(strings.Join(authors, ", ")), lineage, FeatureTrailer, p.feature.Slug, runTrailer, p.run.ID)
+}
+
+// inlineEvidence is the evidence of a change that has no folder to keep it in.
+func inlineEvidence(e proof.Evidence) string {
+	var tests, notes []string
+	for _, c := range e.Verdict.Claims {
+		for _, name := range c.Names {
+			tests = append(tests, oneLine(fmt.Sprintf("%s (%s): %s, then %s", name, c.Files[0], c.Before, c.After)))
+		}
+	}
+	for _, old := range e.Superseded {
+		notes = append(notes, "Superseded: "+old.Test+". "+old.Reason)
+	}
+	for _, finding := range e.Review {
+		notes = append(notes, "Review: "+finding)
+	}
+	text := fmt.Sprintf("%s under `%s`, locked in between:\n%s\n\nTests that passed before and still do: %d.", e.Summary(), oneLine(e.Command), bullets(tests), e.Verdict.Kept)
+	for _, note := range append(notes, e.Weaknesses()...) {
+		text += "\n" + oneLine(note)
+	}
+	return text
+}
+
+// asSubject makes a person's or an agent's words fit for a commit's first line.
+func asSubject(text string) string {
+	return strings.TrimRight(fmt.Sprintf("%.60s", strings.TrimLeft(oneLine(firstLine(text)), "# ")), " .")
+}

@@ -1,0 +1,69 @@
+package proof
+
+import (
+	"slices"
+	"strings"
+
+	"murmur8/internal/testrun"
+)
+
+// Reproductions judges the run before a fix, whose tests carry no ids. It claims what the change to
+// files has made fail, and the named tests that were failing already.
+func Reproductions(files, named []string, baseline, report testrun.Report) (claims []Claim, problems []string) {
+	before := byKey(baseline)
+	var elsewhere []Claim
+	withoutTests := slices.Clone(files)
+	for _, test := range report.Tests {
+		withoutTests = slices.DeleteFunc(withoutTests, func(file string) bool { return file == test.File })
+		claim := Claim{ID: test.Name, Name: test.Name, Files: []string{test.File}, Names: []string{test.Name}, Before: Failed}
+		switch {
+		case test.Status != testrun.Failed:
+		case before[test.Key()].Status == testrun.Failed:
+			if slices.ContainsFunc(named, func(name string) bool { return isNamed(test, name) }) {
+				claims = append(claims, claim)
+			}
+		case slices.Contains(files, test.File):
+			claims = append(claims, claim)
+		default:
+			elsewhere = append(elsewhere, claim)
+		}
+	}
+	for _, u := range report.Unbuilt {
+		for _, file := range u.Files {
+			claim := Claim{ID: file, IsWholeFile: true, Files: []string{file}, Before: NotBuilt}
+			// A helper or a fixture has no result of its own to wait for.
+			if hadTests := slices.ContainsFunc(baseline.Tests, func(t testrun.Test) bool { return t.File == file }); slices.Contains(files, file) {
+				claim.Files = u.Files
+				claims = append(claims, claim)
+			} else if hadTests {
+				elsewhere = append(elsewhere, claim)
+			}
+		}
+	}
+	// Only a fixture or a helper can make the tests of another file fail. Otherwise that is chance.
+	if len(claims) == 0 && len(withoutTests) > 0 {
+		claims = elsewhere
+	}
+	if report.ExitOnly && report.ExitCode != 0 && baseline.ExitCode == 0 && len(files) > 0 {
+		claims = []Claim{{ID: strings.Join(files, ", "), IsWholeFile: true, Files: files, Before: ExitedBad}}
+	}
+	return claims, faults(claims, baseline, report)
+}
+
+// isNamed reports whether name is the test's, with or without its file and groups.
+func isNamed(test testrun.Test, name string) bool {
+	rest, found := strings.CutSuffix(test.Key(), name)
+	return found && (rest == "" || strings.ContainsAny(rest[len(rest)-1:], ":./") || strings.HasSuffix(rest, " > "))
+}
+
+// Superseded returns the tests that passed at baseline and, in files rewritten with consent, are gone or went red.
+func Superseded(rewritten []string, baseline, red, green testrun.Report) (tests []testrun.Test) {
+	atRed, atGreen := byKey(red), byKey(green)
+	for _, test := range baseline.Tests {
+		if test.Status == testrun.Passed && slices.Contains(rewritten, test.File) &&
+			(atRed[test.Key()].Status == testrun.Failed || atGreen[test.Key()].Status != testrun.Passed) {
+			tests = append(tests, test)
+		}
+	}
+	return tests
+}
