@@ -34,6 +34,7 @@ type RecordRow struct {
 	Name          string // the first test that the runner reported, if it reported any
 	Cases         int    // how many it reported
 	Before, After Outcome
+	IsNeverSeen   bool // it was red, but the limits say that no assertion of its was seen to fail
 }
 
 // A SupersededRow is an older test that the feature retired.
@@ -41,12 +42,12 @@ type SupersededRow struct{ Test, Where, Reason string }
 
 // IsGreen reports whether the test passed after the code. A manual or unproven row is not green.
 func (r RecordRow) IsGreen() bool {
-	return r.TestID != "" && slices.Contains([]Outcome{Passed, Flaky, ExitedWell}, r.After)
+	return r.TestID != "" && r.After.IsGreen()
 }
 
-// IsRedToGreen reports whether the test also failed before the code.
+// IsRedToGreen reports whether the test also failed before the code, and is not known to be unable to fail on it.
 func (r RecordRow) IsRedToGreen() bool {
-	return r.IsGreen() && slices.Contains([]Outcome{Failed, NotBuilt, ExitedBad}, r.Before)
+	return r.IsGreen() && r.Before.IsRed() && !r.IsNeverSeen
 }
 
 var evidenceSyntax = sync.OnceValue(func() (s struct{ ruler, bullet, code, cases, escape *regexp.Regexp }) {
@@ -101,6 +102,10 @@ func (r Record) readRow(cells map[string]string) RecordRow {
 	if strings.EqualFold(row.TestID, "none") {
 		row.TestID = ""
 	}
+	row.IsNeverSeen = row.Before.IsRed() && slices.ContainsFunc(r.Limits, func(limit string) bool {
+		_, rest, _ := strings.Cut(strings.ToLower(limit), "never seen failing on running code")
+		return blueprint.MentionsID(rest, row.TestID)
+	})
 	criterion := unescape(cells["criterion"])
 	cut := strings.LastIndex(criterion, " ") + 1
 	row.Criterion = blueprint.Criterion{Story: strings.TrimSpace(criterion[:cut]), ID: strings.ToUpper(criterion[cut:]), Title: unescape(cells["title"])}

@@ -31,7 +31,7 @@ func TestReadEvidenceReturnsWhatWasRendered(t *testing.T) {
 			}
 			e.Mappings = append(e.Mappings, blueprint.Mapping{Criterion: criterion, Tests: []blueprint.Row{{TestID: claim.ID}}})
 			e.Verdict.Claims = append(e.Verdict.Claims, claim)
-			want = append(want, RecordRow{criterion, claim.ID, claim.Files, append(claim.Names, "")[0], len(claim.Names), claim.Before, claim.After})
+			want = append(want, RecordRow{criterion, claim.ID, claim.Files, append(claim.Names, "")[0], len(claim.Names), claim.Before, claim.After, claim.Before == NotBuilt})
 		}
 		text, err := e.Render()
 		if err != nil {

@@ -54,7 +54,10 @@ type Line struct {
 }
 
 // IsBlind reports whether the tests passed on broken code, and never objected to any.
-func (r Result) IsBlind() bool { return r.Counted > 0 && r.Noticed == 0 }
+// Where time ran out, a mutant or two are too few to say so.
+func (r Result) IsBlind() bool {
+	return r.Noticed == 0 && (r.Counted > 2 || r.Counted > 0 && !r.TimedOut)
+}
 
 // Weakness says which tests were never seen failing, and why; "" if all were.
 func (r Result) Weakness() string {
