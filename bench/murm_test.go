@@ -4,13 +4,10 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
-
-	"murmur8/internal/testenv"
 )
 
 var nap = flag.Duration("nap", 5*time.Second, "how long each agent call sleeps in BenchmarkMurm/sleeping")
@@ -46,20 +43,16 @@ func BenchmarkMurm(b *testing.B) {
 
 func fly(b *testing.B, program string, features int, nap time.Duration) (f flight) {
 	b.Helper()
-	work := b.TempDir()
-	b.Setenv("WORK", work)
-	b.Setenv("HOME", work)
-	b.Setenv("PATH", filepath.Dir(program)+":"+os.Getenv("PATH"))
 	slugs := make([]string, features)
 	for i := range slugs {
 		slugs[i] = fmt.Sprint("f", i)
 	}
-	run(b, work, "sh", "-ec", fmt.Sprintf(`git config --file .gitconfig user.name Bench; git config --file .gitconfig user.email bench@example.com
-		sh "$0" tally %s; [ %g = 0 ] || echo 'sleep %[2]g' >agent.sh
-		cd tally; murmur8 murm-config set maxFeatures %d`, strings.Join(slugs, " "), nap.Seconds(), features), filepath.Join(testenv.Root(), "e2e", "testdata", "tally", "setup.sh"))
+	dir := newTally(b, program, slugs...)
+	work := filepath.Dir(dir)
+	run(b, dir, "sh", "-ec", fmt.Sprintf(`[ %g = 0 ] || echo 'sleep %[1]g' >../agent.sh; murmur8 murm-config set maxFeatures %d`, nap.Seconds(), features))
 
 	trace := filepath.Join(work, "trace")
-	f.dir = filepath.Join(work, "tally")
+	f.dir = dir
 	f.add(b, []string{"GIT_TRACE=" + trace}, program, "murm", "--backlog", "--yes", fmt.Sprint("--max-concurrency=", concurrency))
 
 	if calls := strings.Count(run(b, work, "cat", "stages"), "\n"); calls != features*callsPerFeature {

@@ -107,6 +107,16 @@ const exitWaiting = 3
 // add runs a command, which must succeed or stop at a question, and adds what it took.
 func (d *delivery) add(t testing.TB, env []string, args ...string) (isWaiting bool) {
 	t.Helper()
+	code, stderr := d.try(t, env, args...)
+	if isWaiting = code == exitWaiting; code != 0 && !isWaiting || strings.Contains(stderr, "retrying") {
+		t.Fatalf("%s: exit code %d\n%s%s", args, code, stderr, d.stdout)
+	}
+	return isWaiting
+}
+
+// try is add for a command that may fail.
+func (d *delivery) try(t testing.TB, env []string, args ...string) (exitCode int, messages string) {
+	t.Helper()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir, cmd.Env = d.dir, append(os.Environ(), env...)
@@ -117,14 +127,11 @@ func (d *delivery) add(t testing.TB, env []string, args ...string) (isWaiting bo
 	}
 	peak := make(chan int, 1)
 	go func() { peak <- peakMemory(cmd.Process.Pid) }()
-	err := cmd.Wait()
+	_ = cmd.Wait() // the exit code tells
 	d.wall += time.Since(start)
-	if isWaiting = cmd.ProcessState.ExitCode() == exitWaiting; err != nil && !isWaiting || strings.Contains(stderr.String(), "retrying") {
-		t.Fatalf("%s: %v\n%s%s", args, err, &stderr, &stdout)
-	}
 	d.cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	d.stdout, d.peakKB = stdout.Bytes(), max(d.peakKB, <-peak)
-	return isWaiting
+	return cmd.ProcessState.ExitCode(), stderr.String()
 }
 
 // peakMemory follows a process's resident high-water mark until it ends.
