@@ -130,6 +130,12 @@ func (p *pipeline) refiningNigel() *stage {
 	s.names, s.template, s.activity = []string{"nigel-tests"}, "refine-nigel", "updating the tests"
 	ownLane, ownTask := s.lane, s.task
 	s.lane = func(path string) bool { return ownLane(path) || path == p.feature.TestChanges() }
+	// His note may be the last refinement's, word for word, and so show as no change.
+	accept, isNoteDelivered := s.accept, false
+	s.accept = func(d delivery) (string, error) {
+		isNoteDelivered = isNoteDelivered || slices.Contains(d.delivered, p.feature.TestChanges())
+		return accept(d)
+	}
 	s.task = func(t *prompt.Task) {
 		ownTask(t)
 		t.Diff, t.Criteria = p.specDiff(), nil
@@ -143,7 +149,7 @@ func (p *pipeline) refiningNigel() *stage {
 	}
 	var facts testChanges
 	s.check = func() (summary, problem string, err error) {
-		facts, err = run.Step(p.run, "check-coverage", func() (testChanges, error) { return p.readTestChanges(), nil })
+		facts, err = run.Step(p.run, "check-coverage", func() (testChanges, error) { return p.readTestChanges(isNoteDelivered), nil })
 		if p.proof.files, p.proof.mappings = facts.Files, facts.Mappings; err != nil || len(facts.Problems) > 0 {
 			return "", strings.Join(facts.Problems, "\n"), err
 		}
@@ -165,11 +171,11 @@ func (p *pipeline) refiningNigel() *stage {
 	return s
 }
 
-func (p *pipeline) readTestChanges() (c testChanges) {
+func (p *pipeline) readTestChanges(isNoteDelivered bool) (c testChanges) {
 	r := p.refinement
 	sources := p.testSources(&c.coverage)
 	c.Note, _ = p.read(p.feature.TestChanges())
-	if p.ws.Owner(p.feature.TestChanges()) == "" && !p.ws.WasEdited(p.feature.TestChanges()) {
+	if !isNoteDelivered && p.ws.Owner(p.feature.TestChanges()) == "" && !p.ws.WasEdited(p.feature.TestChanges()) {
 		c.Problems = append(c.Problems, p.feature.TestChanges()+" is missing for this refinement. If no test has to change, say so there.")
 	}
 	testSpec, _ := p.read(p.feature.TestSpec())

@@ -98,7 +98,9 @@ func (r *Repo) NewCommit(parent Commit, draft Draft) (Commit, error) {
 	if parent != "" {
 		args = append(args, "-p", string(parent))
 	}
-	if sign, _ := r.query("", "config", "--type=bool", "commit.gpgSign"); sign == "true" {
+	if sign, err := r.query("", "config", "--type=bool", "commit.gpgSign"); err != nil {
+		return "", err
+	} else if sign == "true" {
 		args = append(args, "-S")
 	}
 	commit, err := r.feed(draft.Message, args...)
