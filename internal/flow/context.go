@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -16,6 +17,9 @@ import (
 	"murmur8/internal/workspace"
 )
 
+// maxPrompt is about a million tokens, the most that a model takes.
+const maxPrompt = 4 << 20
+
 // The functions here read the disk, so they run inside steps.
 
 func (p *pipeline) buildPrompt(s *stage, name string) (string, error) {
@@ -29,9 +33,7 @@ func (p *pipeline) buildPrompt(s *stage, name string) (string, error) {
 	}
 	task.Stack, task.Budget = p.describeStack(), prompt.DefaultBudget
 	task.Files = slices.DeleteFunc(files, func(file string) bool { return isScaffold(file) || p.feature.IsDocument(file) })
-	for _, dir := range []string{strings.Repeat("../", strings.Count(p.Repo.Prefix, "/")), ""} {
-		task.Instructions = append(task.Instructions, dir+"AGENTS.md", dir+"CLAUDE.md", dir+".claude/CLAUDE.md")
-	}
+	task.Instructions = p.instructions()
 	s.task(&task)
 	spec, _ := p.read(p.feature.Spec())
 	task.Topic = strings.Join(append([]string{p.feature.Slug, p.opts.Request, spec}, s.guidance...), "\n")
@@ -52,7 +54,11 @@ func (p *pipeline) buildPrompt(s *stage, name string) (string, error) {
 	if name == "rating" {
 		task.Problem, task.Wanted, task.Code = "", nil, nil
 	}
-	return prompt.Build(p.Repo.Root, task)
+	text, err := prompt.Build(p.Repo.Root, task)
+	if len(text) > maxPrompt {
+		return "", fmt.Errorf("%s's prompt is over the limit of %d MB. Shorten the longest document in %s, then resume", title(s.persona), maxPrompt>>20, p.feature.Dir())
+	}
+	return text, err
 }
 
 func isScaffold(file string) bool {
@@ -158,4 +164,12 @@ func shapeOf[T any](p *pipeline, problems *[]string, file string, parse func(tex
 		*problems = append(*problems, file+": "+err.Error())
 	}
 	return result
+}
+
+// instructions are the files in which a project may speak to its agents.
+func (p Project) instructions() (names []string) {
+	for _, dir := range []string{strings.Repeat("../", strings.Count(p.Repo.Prefix, "/")), ""} {
+		names = append(names, dir+"AGENTS.md", dir+"CLAUDE.md", dir+".claude/CLAUDE.md")
+	}
+	return names
 }

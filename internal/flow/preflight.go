@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -103,6 +104,9 @@ func (p Project) IsSetUp() bool {
 
 // CheckFeature is the part of Preflight that depends on the feature.
 func (p Project) CheckFeature(flow string, feature blueprint.Feature, opts Options) error {
+	if err := p.checkSizes(feature); err != nil {
+		return err
+	}
 	evidence, isBuilt := p.read(feature.Evidence())
 	if err := proof.CheckEvidenceVersion(feature.Evidence(), evidence); err != nil {
 		return err
@@ -114,6 +118,22 @@ func (p Project) CheckFeature(flow string, feature blueprint.Feature, opts Optio
 	for _, need := range []struct{ stage, file string }{{"alex", feature.Spec()}, {"nigel-spec", feature.TestSpec()}, {"codey-plan", feature.Plan()}} {
 		if _, found := p.read(need.file); !found && from > slices.Index(StageNames, need.stage) {
 			return fmt.Errorf("--from-stage %s needs %s, which is missing. Use --from-stage %s", opts.FromStage, need.file, need.stage)
+		}
+	}
+	return nil
+}
+
+// checkSizes refuses a document that prompts would show whole, and that no model could read.
+func (p Project) checkSizes(feature blueprint.Feature) error {
+	const maxDocument = 1 << 20
+	documents, _ := fs.Glob(os.DirFS(p.Repo.Abs(feature.Dir())), "*.md") // the pattern is valid
+	names := append(p.instructions(), feature.TestSpec())
+	for _, name := range documents {
+		names = append(names, path.Join(feature.Dir(), name))
+	}
+	for _, name := range names {
+		if info, err := os.Stat(p.Repo.Abs(name)); err == nil && info.Size() > maxDocument && name != feature.Evidence() {
+			return fmt.Errorf("%s is over the limit of %d MB for a document that agents are shown whole. Shorten it, or move its data to another file", name, maxDocument>>20)
 		}
 	}
 	return nil
