@@ -17,13 +17,13 @@ import (
 	"murmur8/internal/tui"
 )
 
-func (a *app) launch(ctx context.Context, p *project, batch *murm.Batch, opts batchOptions) error {
+func (a *app) launch(ctx context.Context, p *project, batch *murm.Batch, opts runOptions) error {
 	_ = p.store.Prune() // the next single run says why, if this fails
 	r, err := p.store.CreateBatch(murm.Flow, batch.Slugs(), batch.Options)
 	if err != nil {
 		return err
 	}
-	if opts.opensPullRequest {
+	if opts.PullRequest {
 		err = batch.BranchOff(p.Project, r.ID)
 	}
 	if err := cmp.Or(err, batch.Save(r.State)); err != nil {

@@ -15,20 +15,14 @@ import (
 	"murmur8/internal/blueprint"
 	"murmur8/internal/config"
 	"murmur8/internal/flow"
-	"murmur8/internal/github"
 	"murmur8/internal/history"
 	"murmur8/internal/murm"
 	"murmur8/internal/run"
 	"murmur8/internal/tui"
 )
 
-type batchOptions struct {
-	runOptions
-	opensPullRequest bool
-}
-
 func (a *app) murmCommand() *cobra.Command {
-	var opts batchOptions
+	var opts runOptions
 	var fromBacklog bool
 	cmd := &cobra.Command{
 		Use: "murm <slug>...", Aliases: []string{"parallel", "murmuration"},
@@ -57,14 +51,14 @@ to a tree whose tests have passed. A feature that waits or fails holds back only
 						return cmp.Or(err, errors.New("the backlog has no ready row. Add one: murmur8 backlog add <name> <description>"))
 					}
 				}
-				return a.beginBatch(ctx, p, args, opts)
+				return a.startBatch(ctx, p, args, opts)
 			})
 		},
 	}
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.BoolVar(&fromBacklog, "backlog", false, "take the backlog's ready rows, most urgent first")
-	a.buildFlags(cmd, &opts.runOptions)
+	a.buildFlags(cmd, &opts)
 	f.BoolVar(&opts.NoValidate, "skip-preflight", false, "the same as --no-validate")
 	f.BoolVar(&opts.force, "force", false, "start although the lock file of the npm original names a live process")
 	f.BoolVar(&opts.verbose, "verbose", false, "print every feature's notes too")
@@ -105,24 +99,20 @@ func slugsOf(p *project, names []string) (slugs []string, err error) {
 }
 
 func (a *app) startBatch(ctx context.Context, p *project, names []string, opts runOptions) error {
-	return a.beginBatch(ctx, p, names, batchOptions{runOptions: opts})
-}
-
-func (a *app) beginBatch(ctx context.Context, p *project, names []string, opts batchOptions) error {
-	if a.enterHost(&opts.runOptions) {
+	if a.enterHost(&opts) {
 		return a.detach(ctx, p, opts.asJSON)
 	}
 	slugs, err := slugsOf(p, names)
 	switch {
 	case err != nil:
 		return err
-	case opts.opensPullRequest && (opts.sequential || opts.NoCommit):
-		return errors.New("--pr needs commits on a branch of their own, so it goes with neither --no-commit nor --sequential. For one at a time, use --max-concurrency 1")
+	case opts.PullRequest && opts.sequential:
+		return errors.New("--pr needs commits on a branch of their own, so it does not go with --sequential. For one at a time, use --max-concurrency 1")
 	case opts.Request != "":
 		return fmt.Errorf("a description is for one feature. If that is one name, put it in quotes: %q. For several, use `murmur8 backlog add`", strings.Join(names, " "))
 	}
 	if state, batch := p.unfinishedBatch(slugs); batch != nil && !opts.dryRun {
-		if opts.opensPullRequest && batch.PullRequest == nil {
+		if opts.PullRequest && batch.PullRequest == nil {
 			return fmt.Errorf("the unfinished batch %s began without --pr. Go on with it (murmur8 resume %s) or end it (murmur8 murm abort)", state.Slug, shellWord(slugs[0]))
 		}
 		fmt.Fprintf(a.stderr, "Going on with the unfinished batch %s.\n", tui.Clean(state.Slug))
@@ -132,13 +122,7 @@ func (a *app) beginBatch(ctx context.Context, p *project, names []string, opts b
 	if err != nil {
 		return err
 	}
-	outline.Problems = append(outline.Problems, a.batchProblems(ctx, p, slugs, opts.runOptions)...)
-	if opts.opensPullRequest {
-		if err := github.Check(ctx, p.Repo.Root); err != nil {
-			outline.Problems = append(outline.Problems, err.Error())
-		}
-		outline.PullRequest = true
-	}
+	outline.Problems = append(outline.Problems, a.batchProblems(ctx, p, slugs, opts)...)
 	if opts.dryRun && opts.asJSON {
 		return a.writeJSON(outline)
 	} else if opts.dryRun {

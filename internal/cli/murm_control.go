@@ -163,7 +163,7 @@ func (a *app) murmLandCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return a.launch(ctx, p, batch, batchOptions{runOptions: opts})
+				return a.launch(ctx, p, batch, opts)
 			})
 		},
 	}

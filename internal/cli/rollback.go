@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,6 +39,19 @@ func (a *app) murmRollbackCommand() *cobra.Command {
 	})
 }
 
+// dependantsUnderWay warns of the features that an unfinished batch has yet to land on top of these.
+func (p *project) dependantsUnderWay(slugs []string) (warnings []string) {
+	for _, state := range p.batches() {
+		members, _ := p.members(state) // `murm status` names a batch that cannot be read
+		for _, m := range members {
+			if i := slices.IndexFunc(m.Needs, func(slug string) bool { return slices.Contains(slugs, slug) }); i >= 0 && !state.Over() && !m.IsSettled() {
+				warnings = append(warnings, m.Slug+", which its batch has yet to land, depends on "+m.Needs[i]+".")
+			}
+		}
+	}
+	return warnings
+}
+
 func (a *app) roller(cmd *cobra.Command, choose func(*project, []string) ([]string, error)) *cobra.Command {
 	var dryRun, force bool
 	cmd.Long = "Finds the commits by their trailer, and runs the tests without them first. If later work depends on them, it says so and changes nothing."
@@ -60,6 +74,7 @@ func (a *app) roller(cmd *cobra.Command, choose func(*project, []string) ([]stri
 				subject, _, _ := strings.Cut(c.Message, "\n")
 				fmt.Fprintln(a.stdout, c.Commit.Short(), tui.Clean(subject))
 			}
+			rollback.Warnings = append(rollback.Warnings, p.dependantsUnderWay(slugs)...)
 			for _, warning := range rollback.Warnings {
 				fmt.Fprintln(a.stderr, "Warning:", tui.Clean(strings.ReplaceAll(warning, "passed before the feature", "pass with it")))
 			}

@@ -60,7 +60,7 @@ func Plan(p flow.Project, slugs []string, opts flow.Options, concurrency int, in
 	if b.InPlace = inPlace; inPlace {
 		b.Concurrency = 1
 	}
-	outline := Outline{Base: strings.TrimPrefix(b.Base, "refs/heads/"), Concurrency: b.Concurrency, Needs: map[string][]string{}, Overlaps: map[string][]string{}, Unspecified: []string{}, Conversations: []string{}, Problems: []string{}}
+	outline := Outline{Base: strings.TrimPrefix(b.Base, "refs/heads/"), PullRequest: opts.PullRequest, Concurrency: b.Concurrency, Needs: map[string][]string{}, Overlaps: map[string][]string{}, Unspecified: []string{}, Conversations: []string{}, Problems: []string{}}
 	_, hasSystemSpec := read(p, blueprint.SystemSpec)
 	for _, slug := range slugs {
 		f, feature := &Feature{Slug: slug, State: Queued, Phase: building}, blueprint.Feature{Slug: slug}
@@ -170,7 +170,7 @@ func (o *Outline) estimate(p flow.Project) {
 	entries, _, _ := history.Load(p.Home) // without a history there is no estimate
 	var minutes, costs []float64
 	for _, e := range entries {
-		if e.Status == "success" && !e.IsBatch() && e.Type != "refinement" && e.Mode != flow.ReworkMode {
+		if e.Status == "success" && !e.IsBatch() && e.Type != "refinement" && e.Type != flow.Fix && e.Mode != flow.ReworkMode {
 			if minutes = append(minutes, float64(e.TotalDurationMs)/60_000); e.TotalCost != nil {
 				costs = append(costs, *e.TotalCost)
 			}

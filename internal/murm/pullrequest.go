@@ -23,7 +23,7 @@ func (b *Batch) BranchOff(p flow.Project, id string) error {
 	if err != nil {
 		return err
 	}
-	b.PullRequest, b.Base = &PullRequest{Into: base.Branch()}, fmt.Sprintf("refs/heads/murmur8/batch-%.8s", id)
+	b.PullRequest, b.Base = &PullRequest{Into: base.Branch()}, fmt.Sprintf("refs/heads/%sbatch-%.8s", flow.BranchPrefix, id)
 	return p.Repo.MoveBranch(git.Head{Ref: b.Base}, base.Commit, "murmur8: start a batch")
 }
 
@@ -66,6 +66,6 @@ func (s *scheduler) openPullRequest() error {
 	if err != nil {
 		return fmt.Errorf("the features are on %s, but its pull request is not open: %w", tip.Branch(), err)
 	}
-	s.PullRequest.URL = url
+	s.PullRequest.URL, s.run.PullRequest = url, url
 	return s.Save(s.run.State)
 }

@@ -133,6 +133,7 @@ func (s *scheduler) checkOnBase() error {
 func (s *scheduler) open(store *run.Store, f *Feature, state run.State) (r *run.Run, err error) {
 	name, opts := flow.Implement, s.Options
 	opts.Budget, opts.Request, opts.TakesTurns = 0, f.Request, !s.InPlace && len(s.Features) > 1
+	opts.PullRequest = false // the batch opens one for all
 	switch {
 	case f.Phase == specifying:
 		name, opts.PauseAfter = flow.Specify, "alex"
