@@ -13,7 +13,7 @@ import (
 
 var (
 	batches   = flag.Uint64("batches", 3, "how many random batches to run")
-	firstSeed = flag.Uint64("first-seed", 1, "the seed of the first random batch")
+	firstSeed = flag.Uint64("first-seed", 1, "the seed of the first random batch, and of the soak")
 )
 
 // A randomBatch is a batch, with the traits of its features (see testdata/tally/agent.sh), and its mishaps.

@@ -5,6 +5,7 @@
 #   broken     Codey's code never passes
 #   stubborn   Codey mends nothing that the merge queue sends back
 #   asks       Cass asks a question, once
+# A feature's value is its name, or what $WORK/SLUG.value holds, which a refinement then asks for.
 # $WORK/agent.sh runs before every call. Each piece of Codey's work has a mark, listed in $WORK/marks.
 slug=$MURMUR8_SLUG
 docs=.blueprint/features/feature_$slug
@@ -13,6 +14,8 @@ echo "$slug $MURMUR8_STAGE" >>"$WORK/stages"
 [ ! -f "$WORK/agent.sh" ] || . "$WORK/agent.sh"
 
 is() { [ -f "$WORK/$slug.$1" ]; }
+value=$slug
+! is value || read -r value <"$WORK/$slug.value"
 send() { printf '<murmur8-file path="%s">\n%s\n</murmur8-file>\n' "$1" "$2"; }
 handoff() {
 	send "$docs/handoff-$1.md" "## Handoff Summary
@@ -28,6 +31,11 @@ None
 None"
 }
 
+rules="## 6. Rules & Decision Logic
+| Rule | Statement |
+|---|---|
+| R1 | The value is $value |"
+
 spec() {
 	send "$docs/FEATURE_SPEC.md" "# Feature Specification — $slug
 ## 1. Feature Intent
@@ -37,11 +45,8 @@ One value.
 ## 3. Actors Involved
 The clerk.
 ## 4. Behaviour Overview
-The value is $slug.
-## 6. Rules & Decision Logic
-| Rule | Statement |
-|---|---|
-| R1 | The value is $slug |"
+It has a value.
+$rules"
 	handoff alex Cass
 }
 
@@ -49,7 +54,7 @@ story() {
 	if is asks; then
 		rm "$WORK/$slug.asks"
 		echo 'QUESTION: Which clerk?'
-		return
+		exit
 	fi
 	send "$docs/story-read.md" "# Story 1 — Read the value
 ## User story
@@ -58,18 +63,20 @@ As a clerk, I want the value, so that I can tally it.
 **AC-1 — It has its value**
 - Given the tally
 - When I read $slug
-- Then I get its name"
-	handoff cass Nigel
+- Then I get $value"
 }
 
-tests() {
+test_spec() {
 	send "test/artifacts/feature_$slug/test-spec.md" "| Story | AC | Test ID | Scenario |
 |---|---|---|---|
-| read | AC-1 | T-1.1 | The value is its name |"
+| read | AC-1 | T-1.1 | The value is right |"
+	handoff nigel Codey
+}
+
+test_file() {
 	send "test/$slug.test.sh" "value=
 [ ! -f src/$slug.sh ] || . ./src/$slug.sh
-check 'T-1.1 $slug has its value' [ \"\$value\" = $slug ]"
-	handoff nigel Codey
+check 'T-1.1 $slug has its value' [ \"\$value\" = $value ]"
 }
 
 plan() {
@@ -83,10 +90,10 @@ $steps"
 }
 
 code() {
-	if [ -f "$docs/EVIDENCE.md" ]; then
+	if [ -f "$docs/EVIDENCE.md" ] && [ $MURMUR8_FLOW = implement ]; then
 		is stubborn || { rm -f "src/$slug.flag" && sed '/^[<|=>]\{7\}/d' src/index.sh >src/index.new && mv src/index.new src/index.sh; }
 	elif ! is broken; then
-		echo "value=$slug" >>"src/$slug.sh"
+		echo "value=$value" >>"src/$slug.sh"
 		set -- src/*.flag
 		! is flag || [ -f "$1" ] || echo on >"src/$slug.flag"
 		! { is planned || is unplanned; } || echo "# $slug" >>src/index.sh
@@ -95,11 +102,19 @@ code() {
 }
 
 echo 'FEEDBACK: {"rating":5,"issues":[],"rec":"proceed"}'
-case $MURMUR8_STAGE in
-alex) spec ;;
-cass) story ;;
-nigel*) tests ;;
-codey-plan) plan ;;
-codey-plan,*) plan && code ;;
+case $MURMUR8_FLOW:$MURMUR8_STAGE in
+refine:alex)
+	echo 'SUMMARY: Change the value'
+	send "$docs/FEATURE_SPEC.md" "$rules"
+	send "$docs/story-changes.md" '- story-read.md: AC-1 has a new value'
+	;;
+refine:cass) story ;;
+refine:nigel*) test_file && send "$docs/test-changes.md" '- T-1.1: modified, for the new value' ;;
+fix:nigel*) test_file ;;
+*:alex) spec ;;
+*:cass) story && handoff cass Nigel ;;
+*:nigel*) test_spec && test_file ;;
+implement:codey-plan) plan ;;
+implement:codey-plan,*) plan && code ;;
 *) code ;;
 esac
