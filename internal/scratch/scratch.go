@@ -105,10 +105,13 @@ func (c *Copy) Run(ctx context.Context, suite testrun.Suite, only []string, expo
 	// Left to itself, uv would point the borrowed environment at the copy for good.
 	exports = append(slices.Clone(exports), "UV_NO_SYNC=1", "MURMUR8_CHECKOUT="+quote(c.repo.Top), "MURMUR8_COPY="+quote(c.top))
 	if slices.ContainsFunc(c.Files, func(name string) bool { return strings.HasSuffix(name, ".py") }) {
-		exports = append(exports, "PYTHONPATH="+quote(c.dir)+`"${PYTHONPATH:+:}$PYTHONPATH"`)
+		exports = append(exports, `PYTHONPATH="$PYTHONPATH${PYTHONPATH:+:}"`+quote(c.dir)) // last, as a runner's hook has the same name
 	}
 	prefix := "export " + strings.Join(exports, " ") + "\n"
-	suite.Command = prefix + suite.Command
+	suite.Command, suite.Parts = prefix+suite.Command, slices.Clone(suite.Parts)
+	for i, part := range suite.Parts {
+		suite.Parts[i].Command = prefix + part.Command
+	}
 	report, err := suite.Run(ctx, c.Root, only)
 	if err != nil {
 		err = runError{err, prefix}

@@ -33,7 +33,7 @@ var failures = sync.OnceValue(func() (f struct{ goCrash, matcher, jsCrash, jsFra
 	f.pyAssert = regexp.MustCompile(`(?m)^(E +)?(assert |[\w.]*Assert\w*\b|Failed(: |$))`)
 	f.pyFrame = regexp.MustCompile(`(?m)^(?:  File ")?(\S[^:"\n]*\.py)(?::\d+:|", line)`)
 	f.rustFrame = regexp.MustCompile(`panicked at (\S+\.rs):\d+`)
-	f.assert = regexp.MustCompile(`(?i)assert|expect|comparison|should`)
+	f.assert = regexp.MustCompile(`Assert|Expectation|Comparison`) // in the name of an error or a check
 	f.exception = regexp.MustCompile(`\w(Exception|Error)\b|panic|Segmentation fault`)
 	return f
 })
@@ -67,7 +67,7 @@ func isAssertion(suite testrun.Suite, t testrun.Test) bool {
 		return strings.HasSuffix(file, t.File) || suite.IsTest(strings.Join(parts[max(0, len(parts)-3):], "/"))
 	}
 	switch lang := languageOf(t.File); {
-	case suite.Runner == "":
+	case suite.Runner == "" && !slices.ContainsFunc(suite.Parts, func(p testrun.Part) bool { return p.Name == t.Suite && p.Runner != "" }):
 	case lang == golang:
 		return strings.Contains(t.Output, "--- FAIL") // which one that exited never prints
 	case lang == javascript:

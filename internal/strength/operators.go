@@ -1,6 +1,7 @@
 package strength
 
 import (
+	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -154,9 +155,9 @@ func (l *line) results() (all []mutation) {
 	if l.lang == golang {
 		return l.zeroResults()
 	}
-	nothing, and, throw := "null", " && ", `throw new Error("Z"); `
+	nothing, instead, throw := "null", "1 ? %s : ", `throw new Error("Z"); `
 	if l.lang == python {
-		nothing, and, throw = "None", " and ", `raise RuntimeError("Z"); `
+		nothing, instead, throw = "None", "%s if 1 else ", `raise RuntimeError("Z"); `
 	} else if l.lang != javascript {
 		return nil
 	}
@@ -169,7 +170,9 @@ func (l *line) results() (all []mutation) {
 		all = append(all, l.replace(at[0], at[0], throw, crash))
 	}
 	for _, at := range syntax().arrow.FindAllStringSubmatchIndex(l.code, -1) {
-		all = append(all, l.replace(at[3], at[3], nothing+and, alone))
+		for _, wrong := range []string{nothing, `"Z"`} {
+			all = append(all, l.replace(at[3], at[3], fmt.Sprintf(instead, wrong), alone))
+		}
 	}
 	return all
 }

@@ -76,9 +76,11 @@ func archived(t *testing.T, name string) Job {
 		t.Fatal(err)
 	}
 	command, ids, _ := strings.Cut(string(archive.Comment), "\n")
-	if program := strings.Fields(command)[0]; program == "jest" || program == "vitest" {
+	switch program, _, _ := strings.Cut(command, " "); program {
+	case "": // to be detected
+	case "jest", "vitest", "mocha":
 		command = testenv.Pinned(t, program) + strings.TrimPrefix(command, program)
-	} else {
+	default:
 		testenv.Program(t, program)
 	}
 	stages := map[string]stage{"project": {}, "tests": {}, "code": {}}
@@ -102,7 +104,7 @@ func mustCheck(t testing.TB, job Job) Result {
 // In each archive the tests T-1.x are honest, and T-2.x call the code but check nothing.
 func TestEmptyTestsAreCaughtAndHonestOnesAreNot(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"go", "node", "pytest"} {
+	for _, name := range []string{"go", "node", "jest", "vitest", "mocha", "pytest", "unittest", "cargo", "rspec", "suites"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			job := archived(t, name)

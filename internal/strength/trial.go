@@ -109,7 +109,7 @@ func (s *search) test(ctx context.Context, c *scratch.Copy, aim []proof.Claim) (
 		files, functions = append(files, claim.Files...), append(functions, claim.Names...)
 	}
 	files = slices.Compact(slices.Sorted(slices.Values(files)))
-	if s.Suite.Runner != "go test" {
+	if s.Suite.Runner != "go test" && !slices.ContainsFunc(s.Suite.Parts, func(p testrun.Part) bool { return p.Runner == "go test" }) {
 		return c.Run(ctx, s.Suite, files)
 	}
 	// Go would run the package's other tests too, and vet would refuse many a mutant.
