@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,7 +59,7 @@ If the problem cannot be reproduced, nothing is changed and the exit code is 1.`
 func fixSlug(p *project, opts runOptions) string {
 	stem := "fix-" + strconv.Itoa(opts.Issue)
 	if opts.Issue == 0 {
-		stem = shortSlug("fix " + opts.Request)
+		stem = shortSlug("fix " + regexp.MustCompile(`(?i)^fix\b`).ReplaceAllString(opts.Request, ""))
 	}
 	features := blueprint.Features(p.Repo.Root)
 	for n, slug := 2, stem; ; n, slug = n+1, stem+"-"+strconv.Itoa(n) {

@@ -56,7 +56,7 @@ func (p *pipeline) call(s *stage) (delivery, error) {
 		return d, nil //nolint:nilerr // a failed attempt, not a failed run
 	}
 	files, prose, malformed := agent.SplitReply(out.Text)
-	if d.prose = prose; malformed != nil {
+	if malformed != nil {
 		d.problems = append(d.problems, malformed.Error())
 	}
 	if s.holds {
@@ -133,7 +133,7 @@ func (p *pipeline) visit(s *stage, task string) (out outcome, d delivery, err er
 		return out, d, err
 	}
 	p.spend(s, out, v.Start)
-	if d, err = p.screen(s, v); err != nil {
+	if d, err = p.screen(s, v, out.Text); err != nil {
 		return out, d, err
 	}
 	if err := p.stopFor(s, out, d); err != nil {

@@ -66,6 +66,7 @@ func (p *pipeline) codeyTask(t *prompt.Task) {
 	t.Required = slices.Concat([]string{p.feature.Spec()}, p.storyFiles(), []string{p.feature.TestSpec(), p.feature.Handoff("nigel")})
 	t.Wanted, t.Code = slices.Concat(p.proof.files, p.namedCode(t.Files)), code(t.Files)
 	t.TestCommand, t.Commands = p.proof.suite.Command, p.commands()
+	t.HasInlineTests = slices.ContainsFunc(t.Files, p.proof.suite.MayHoldTests)
 }
 
 func (p *pipeline) readPlan() (facts codeFacts) {

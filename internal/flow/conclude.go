@@ -142,6 +142,7 @@ func (p *pipeline) evidence(parcel workspace.Parcel) proof.Evidence {
 	limit("Left to check by hand, as the user approved", manualCriteria(e.Mappings)...)
 	limit("The earlier stages were checked but not run, as the run started from", p.opts.FromStage)
 	limit("Changed with the user's approval, after which red was shown", p.proof.Rewritten...)
+	limit("Inline tests changed with the code, as the user approved", p.proof.inlineChanged...)
 	limit("Edited by the user after the lock, after which red was shown again", p.proof.userEdited...)
 	limit("Code that reaches into the test run, as the user accepted", p.proof.accepted...)
 	limit("Deleted, though the plan does not mention it", p.unplannedDeletions(parcel)...)

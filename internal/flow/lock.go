@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"slices"
@@ -35,12 +36,12 @@ func (p *pipeline) steers(name string) bool {
 
 // configures is true of a file that says how the project is built or tested, and is not code.
 func (p *pipeline) configures(name string) bool {
-	return testrun.IsManifest(name) || p.steers(name) && (path.Ext(name) != ".rs" || path.Base(name) == "build.rs")
+	return testrun.IsManifest(name) || p.steers(name)
 }
 
-// steeringChanges names the changes that alter how the tests are run, or tests that sit among the code.
+// steeringChanges names the changes that alter how the tests are run.
 func (p *pipeline) steeringChanges(changes []git.Change) ([]string, error) {
-	candidates, _ := workspace.Partition(changes, func(c git.Change) bool { return p.proof.suite.HasLock(c.Path()) })
+	candidates, _ := workspace.Partition(changes, func(c git.Change) bool { return p.steers(c.Path()) })
 	if len(candidates) == 0 {
 		return nil, nil
 	}
@@ -51,7 +52,8 @@ func (p *pipeline) steeringChanges(changes []git.Change) ([]string, error) {
 			if err := errors.Join(oldErr, newErr); err != nil {
 				return nil, err
 			}
-			if p.proof.suite.BreaksLock(c.Path(), old, now) || c.New.Exists() && !c.New.IsRegular() {
+			before, _ := p.proof.suite.Steering(c.Path(), old)
+			if after, _ := p.proof.suite.Steering(c.Path(), now); after != before || c.New.Exists() && !c.New.IsRegular() {
 				steered = append(steered, c.Path())
 			}
 		}
@@ -68,10 +70,16 @@ func (p *pipeline) enforceLock(s *stage, changes []git.Change, d *delivery) ([]g
 	if err != nil {
 		return nil, err
 	}
-	locked, rest := workspace.Partition(changes, func(c git.Change) bool { return p.isLocked(c.Path()) || slices.Contains(steered, c.Path()) })
+	inline, err := p.inlineTestChanges(changes, d)
+	if err != nil && err != errAborted { //nolint:errorlint // it comes straight from ask
+		return nil, err
+	}
+	locked, rest := workspace.Partition(changes, func(c git.Change) bool {
+		return p.isLocked(c.Path()) || slices.Contains(steered, c.Path()) || slices.Contains(inline, c.Path())
+	})
 	if len(locked) > 0 {
 		d.problems = append(d.problems, "You changed locked files, and that has been undone: "+list(locked)+
 			".\nTests, the feature's documents and whatever steers the test runner are fixed. If a test is wrong, dispute it.")
 	}
-	return rest, p.setAside(s, locked, "changes to locked files")
+	return rest, cmp.Or(p.setAside(s, locked, "changes to locked files"), err)
 }

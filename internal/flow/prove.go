@@ -38,6 +38,7 @@ type proofState struct {
 	suiteTime, ownTime time.Duration // of all the tests, and of the feature's
 	weakenings         []string      // of old tests, as approved
 	reasons            []string      // Nigel's, for the tests that he supersedes
+	inlineChanged      []string      // source files whose inline tests Codey changed, as approved
 	manual             []string      // criteria that the user agreed to check by hand
 
 	dispute      string   // Codey's, until red has been shown again
@@ -50,7 +51,7 @@ type proofState struct {
 
 // bar is what a run with the code has to clear.
 func (s proofState) bar() proof.Bar {
-	bar := proof.Bar{Claims: s.Claims, Baseline: s.baseline, Rewritten: slices.Concat(s.Rewritten, s.userEdited, s.carried)}
+	bar := proof.Bar{Claims: s.Claims, Baseline: s.baseline, Rewritten: slices.Concat(s.Rewritten, s.userEdited, s.carried, s.inlineChanged)}
 	if s.leavesBaseline != nil {
 		bar.Baseline.Tests = slices.DeleteFunc(slices.Clone(s.baseline.Tests), s.leavesBaseline)
 	}

@@ -19,12 +19,13 @@ import (
 // screen sorts what changed during a visit. Changes in the stage's lane are
 // kept, those to locked files are undone, and the user decides about the rest,
 // as they could be the user's own.
-func (p *pipeline) screen(s *stage, v workspace.Visit) (d delivery, err error) {
+func (p *pipeline) screen(s *stage, v workspace.Visit, reply string) (d delivery, err error) {
 	after, err := p.ws.EndVisit(v)
 	if err != nil {
 		return d, err
 	}
 	d.before = v.Tree
+	_, d.prose, _ = agent.SplitReply(reply) // call reports a malformed one
 	who := title(s.persona)
 	if after.Repaired != "" {
 		p.say(run.Warning, "%s committed or switched branch. %s is back as it was, and the changes are checked as usual. The commit is saved as %s", who, v.Head.Branch(), after.Repaired)

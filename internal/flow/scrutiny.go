@@ -66,6 +66,9 @@ func (p *pipeline) runChecks() (problem string, err error) {
 // checkStrength breaks the new code until each test has been seen to fail on it.
 func (p *pipeline) checkStrength() error {
 	unseen := strength.Unseen(p.proof.suite, p.proof.verdict.Claims, p.proof.red)
+	if p.bug != nil {
+		unseen = strength.NotCrashing(unseen, p.proof.red)
+	}
 	if p.scrutiny.strength = (strength.Result{}); len(unseen) == 0 || !p.setup.ChecksStrength {
 		return nil
 	}

@@ -39,7 +39,7 @@ type Task struct {
 	Target, Draft, Diff      string // the document under discussion, its draft, and an approved change
 	Dispute                  string
 	Cause, Failures          string // Nigel's pointer to a bug, and what the tests say of it
-	MayAsk                   bool
+	MayAsk, HasInlineTests   bool
 	Attachments              []string
 	Today                    string
 	HasSpec, DraftSystemSpec bool

@@ -19,6 +19,14 @@ func Unseen(suite testrun.Suite, claims []proof.Claim, red testrun.Report) []pro
 	})
 }
 
+// NotCrashing drops the claims that crashed on code that exists. In a fix, that crash is the problem itself.
+func NotCrashing(unseen []proof.Claim, red testrun.Report) []proof.Claim {
+	lacksName := regexp.MustCompile(`is not (a function|a constructor|defined)|Cannot find (module|package)|has no attribute|unexpected keyword argument|` +
+		`(Import|ModuleNotFound|Name|NoMethod|Load)Error`)
+	crashed := slices.DeleteFunc(slices.Clone(red.Tests), func(t testrun.Test) bool { return t.Status != testrun.Failed || lacksName.MatchString(t.Output) })
+	return slices.DeleteFunc(unseen, func(c proof.Claim) bool { return c.Before == proof.Failed && hasAny(c, crashed) })
+}
+
 func hasAny(c proof.Claim, tests []testrun.Test) bool {
 	return slices.ContainsFunc(tests, func(t testrun.Test) bool {
 		return slices.Contains(c.Names, t.Name) && (t.File == "" || slices.Contains(c.Files, t.File))

@@ -79,16 +79,15 @@ fn after() { one() }
 		}{
 			{"'}' }", "'{' }", false}, {"= 1;", "= 2;", false}, {"total: u8", "total: u16", false}, {"one()", "two()", false},
 			{"\n", "\r\n\r\n", false}, {`'\'');`, "\n'\\'',\n); // why\n", false},
+			{"fn after", "#[cfg(test)] mod more {} fn after", false}, {"mod tests {", "mod tests { #[test] #[should_panic] fn more() { x() }", false},
+			{"mod tests {", "mod tests { #[test] fn fee() {}", true}, {"mod tests {", "mod tests { fn more() {}", true},
 			{"seen: u8", "seen: u16", true}, {"first()", "", true}, {"a b", "a  b", true}, {"#[test]", "#[test] #[ignore]", true},
 			{"assert_eq", "assert_ne", true}, {"second()", "", true}, {source, "", true},
 		} {
 			changed := []byte(strings.ReplaceAll(source, c.old, c.now))
-			if !suite.HasLock(file) || suite.BreaksLock(file, []byte(source), changed) != c.locked {
+			if !suite.MayHoldTests(file) || AltersInlineTests([]byte(source), changed) != c.locked {
 				t.Errorf("%s: %+v", file, c)
 			}
-		}
-		if suite.BreaksLock(file, []byte(source), []byte(source+"#[cfg(test)] mod more {}")) {
-			t.Error("a new block is refused")
 		}
 	}
 }

@@ -50,7 +50,12 @@ func preparePytest(j *job) error {
 func (j *job) preparePython() error {
 	j.narrowToFiles()
 	j.env = append(j.env, "COVERAGE_FILE="+filepath.Join(j.scratch, "coverage"))
-	return j.prepend("PYTHONPATH", j.scratch, ":", "pytest", "python", "python3", "uv", "poetry", "pipenv", "coverage")
+	paths := j.scratch
+	// Otherwise the package is missing, or is an installed copy that no change here would reach.
+	if !exists(j.dir, "src/__init__.py") && len(glob(j.dir, "src/*/__init__.py")) > 0 {
+		paths += ":" + filepath.Join(j.dir, "src")
+	}
+	return j.prepend("PYTHONPATH", paths, ":", "pytest", "python", "python3", "uv", "poetry", "pipenv", "coverage")
 }
 
 // isolateBytecode keeps Python from the project's __pycache__ folders: it trusts

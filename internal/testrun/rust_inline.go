@@ -7,14 +7,31 @@ import (
 	"unicode/utf8"
 )
 
-// inlineTests returns the items of Rust source that exist only for tests, each
-// without comments or layout, so that rustfmt changes none.
-func inlineTests(source string) []string {
-	if !strings.Contains(source, "test") {
-		return nil
+// AltersInlineTests reports whether a new version of Rust source has lost or changed
+// an item that exists only for tests. New tests, comments and layout do not count.
+func AltersInlineTests(before, after []byte) bool {
+	old := rustTokens(cleanText(before))
+	kept := inlineTests(withoutNewTests(rustTokens(cleanText(after)), old))
+	return slices.ContainsFunc(inlineTests(old), func(item string) bool { return !slices.Contains(kept, item) })
+}
+
+// withoutNewTests drops the test functions whose names are new, and so shadow nothing that old tests call.
+func withoutNewTests(tokens, old []string) (rest []string) {
+	for i := 0; i < len(tokens); i++ {
+		if slices.Equal(tokens[i:min(len(tokens), i+4)], []string{"#", "[", "test", "]"}) {
+			item := tokens[i : i+groupEnd(tokens[i:], "; }")]
+			if at := slices.Index(item, "fn") + 1; at > 0 && at < len(item) && !slices.Contains(old, item[at]) {
+				i += len(item) - 1
+				continue
+			}
+		}
+		rest = append(rest, tokens[i])
 	}
+	return rest
+}
+
+func inlineTests(tokens []string) []string {
 	forTests := regexp.MustCompile(`^# (! )?\[ (cfg \( (test|all \( ([^()]* , )?test( , .*)? \)) \)|(\w+ : : )*test( \(.*)?) \]$`)
-	tokens := rustTokens(source)
 	var items []string
 	for i := 0; i < len(tokens); i++ {
 		if tokens[i] != "#" {

@@ -51,33 +51,15 @@ func digestOf(text string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
 }
 
-// HasLock reports whether a file that is no test can have a locked part.
-func (s Suite) HasLock(file string) bool {
-	_, steers := s.Steering(file, nil)
-	return steers || s.mayHoldTests(file)
-}
-
-// BreaksLock reports whether a change to a file touches its locked part: what
-// steers the runner, or the inline tests that were there.
-func (s Suite) BreaksLock(file string, before, after []byte) bool {
-	old, steers := s.Steering(file, before)
-	if steers || !s.mayHoldTests(file) {
-		now, _ := s.Steering(file, after)
-		return now != old
-	}
-	kept := inlineTests(cleanText(after))
-	return slices.ContainsFunc(inlineTests(cleanText(before)), func(item string) bool { return !slices.Contains(kept, item) })
-}
-
-// mayHoldTests is true of Rust source, which can have tests among its code.
-func (s Suite) mayHoldTests(file string) bool {
+// MayHoldTests is true of Rust source, which can have tests among its code.
+func (s Suite) MayHoldTests(file string) bool {
 	if path.Ext(file) != ".rs" {
 		return false
 	}
 	if len(s.Parts) > 0 {
 		return slices.ContainsFunc(s.Parts, func(p Part) bool {
 			own, inside := p.own(file)
-			return inside && p.mayHoldTests(own)
+			return inside && p.MayHoldTests(own)
 		})
 	}
 	return slices.Contains(runnerNamed(s.Runner).manifest, "Cargo.toml") && !s.IsTest(file)
