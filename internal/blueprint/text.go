@@ -101,6 +101,7 @@ func DroppedLines(before, after, template string) []string {
 
 // essence is a line without its spaces and, for a heading, its level, number and case.
 func essence(line string) string {
+	line = strings.TrimSpace(line)
 	if mark := headingMark().FindString(line); mark != "" {
 		line = "#" + strings.ToLower(line[len(mark):])
 	}
