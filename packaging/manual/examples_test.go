@@ -20,6 +20,7 @@ import (
 
 var (
 	codeBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
+	typedLine = regexp.MustCompile(`(?m)^(?:\$ |(?:.*[|&] )?murmur8 ).*`)
 	mention   = regexp.MustCompile("`(murmur8 [^`]+)`")
 	stopgap   = regexp.MustCompile(`<[\w -]+>|\[[^"\]]*\]|\\\||…`) // <slug>, [--all], a\|b
 	link      = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
@@ -55,9 +56,11 @@ func TestExamplesAreValidCommands(t *testing.T) {
 			}
 		}
 		for _, block := range codeBlock.FindAllStringSubmatch(text, -1) {
-			if block[1] == "sh" {
-				check(block[2], true)
+			script := block[2]
+			if block[1] != "sh" { // a transcript
+				script = strings.Join(typedLine.FindAllString(script, -1), "\n")
 			}
+			check(strings.ReplaceAll("\n"+script, "\n$ ", "\n"), true)
 		}
 		for _, span := range mention.FindAllStringSubmatch(codeBlock.ReplaceAllString(text, ""), -1) {
 			check(stopgap.ReplaceAllString(strings.ReplaceAll(span[1], "\n", " "), "1"), false)
@@ -69,7 +72,7 @@ func TestExamplesAreValidCommands(t *testing.T) {
 }
 
 func TestWrongExamplesAreNoticed(t *testing.T) {
-	for _, line := range []string{"implemnt a", "implement a --nope", "answer", "history export --format xml", "retry-config set nope 1", "retry-config set maxRetries x"} {
+	for _, line := range []string{"implemnt a", "implement a --nope", "answer", "init --ci nope", "retry-config set nope 1", "retry-config set maxRetries x"} {
 		if accepts(strings.Fields(line), true) == nil {
 			t.Errorf("murmur8 %s passed", line)
 		}

@@ -49,7 +49,7 @@ func describeAll(page *strings.Builder, parent *cobra.Command, flagHeader string
 		}
 		page.WriteString("\n\n" + paragraphs(cmp.Or(cmd.Long, cmd.Short+".")))
 		if cmd.Example != "" {
-			page.WriteString("\n" + fenced(cmd.Example))
+			page.WriteString("\n" + fenced("sh", cmd.Example))
 		}
 		if cmd.HasAvailableLocalFlags() {
 			page.WriteString("\n" + flagHeader)
@@ -80,7 +80,7 @@ func paragraphs(help string) string {
 	var blocks []string
 	for block := range strings.SplitSeq(strings.TrimSpace(help), "\n\n") {
 		if strings.Contains("\n"+block, "\n  ") {
-			blocks = append(blocks, fenced(block))
+			blocks = append(blocks, fenced("", block))
 		} else {
 			blocks = append(blocks, prose(block)+"\n")
 		}
@@ -88,11 +88,11 @@ func paragraphs(help string) string {
 	return strings.Join(blocks, "\n")
 }
 
-func fenced(text string) string {
+func fenced(language, text string) string {
 	if strings.HasPrefix(text, "  ") {
 		text = strings.ReplaceAll(text[2:], "\n  ", "\n")
 	}
-	return "```\n" + text + "\n```\n"
+	return "```" + language + "\n" + text + "\n```\n"
 }
 
 // prose keeps code spans, and escapes what Markdown would take for markup between them.
