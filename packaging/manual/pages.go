@@ -30,7 +30,7 @@ func reference(root *cobra.Command) string {
 func manPage(root *cobra.Command) string {
 	var page strings.Builder
 	fmt.Fprintf(&page, "# MURMUR8 1\n\n# NAME\n\nmurmur8 - %s\n\n# SYNOPSIS\n\n**murmur8** *command* [*flags*]\n\n# DESCRIPTION\n\n%s\n%s\n# COMMANDS\n",
-		root.Short, paragraphs(root.Long), fenced(root.Example))
+		root.Short, paragraphs(root.Long), fenced("sh", root.Example))
 	describeAll(&page, root, "", func(flag, meaning string) string { return fmt.Sprintf("`%s`\n: %s\n\n", flag, meaning) })
 	fmt.Fprintf(&page, "\n# EXIT STATUS\n\n%s\n", exitCodes)
 	return page.String()
