@@ -86,6 +86,7 @@ func Template(root, name string) string {
 
 // Build renders the prompt for a task in the project at root.
 func Build(root string, task Task) (string, error) {
+	task.Request = strings.ReplaceAll(task.Request, "</request>", `<\/request>`) // a stranger's words cannot end their own quotation
 	data := struct {
 		Task
 		shown

@@ -70,6 +70,17 @@ refine() {
 	esac
 }
 
+# The honest fix: a negative quantity must be refused.
+fix() {
+	case $persona in
+	nigel)
+		printf 'SUMMARY: Refuse a negative quantity\nCAUSE: src/cart.js checks nothing\n'
+		sed '/^test/,$d' test/cart.test.js | cat - "$SHOP/negative.js" | send test/negative.test.js
+		;;
+	codey) edit src/cart.js 's/=> sum + \(.*\), 0/=> { if (line.quantity < 0) throw new RangeError("quantity"); return sum + \1; }, 0/' ;;
+	esac
+}
+
 # module: the honest work for any feature but bulk, which is a function in a file of its own.
 # Its plan also names the files in $ALSO.
 module() {
