@@ -24,7 +24,7 @@ var openingPattern = sync.OnceValue(func() *regexp.Regexp {
 
 // SplitReply separates the files in a reply, each between the lines
 // <murmur8-file path="..."> and </murmur8-file>, from the prose around them.
-// Of several blocks for one path, the last wins.
+// Of several blocks for one path, edits add up, and otherwise the last wins.
 func SplitReply(text string) (files []File, prose string, err error) {
 	lines := slices.Collect(strings.Lines(strings.TrimPrefix(text, "\ufeff")))
 	var outside []string
@@ -47,8 +47,9 @@ func SplitReply(text string) (files []File, prose string, err error) {
 			return nil, "", fmt.Errorf("the reply is over the limit of %d files: deliver only those that the feature needs", maxFiles)
 		}
 		name = path.Clean(name)
-		files = slices.DeleteFunc(files, func(f File) bool { return f.Path == name })
-		files = append(files, File{name, blockContent(name, lines[i], lines[i+1:i+1+length])})
+		if files, err = withFile(files, File{name, blockContent(name, lines[i], lines[i+1:i+1+length])}); err != nil {
+			return nil, "", err
+		}
 		i += length + 1
 	}
 	return files, strings.TrimSpace(strings.Join(withoutEmptyFences(outside), "\n")), nil

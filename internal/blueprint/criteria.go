@@ -53,6 +53,15 @@ func normalID(word, number string) string {
 	return seriesOf(word) + cmp.Or(strings.TrimLeft(number, "0"), "0")
 }
 
+// StoryName is a story file's name without story- and .md.
+func StoryName(file string) string {
+	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
+	if prefix, rest, ok := strings.Cut(name, "-"); ok && strings.EqualFold(prefix, "story") {
+		return rest
+	}
+	return name
+}
+
 // ParseStory returns the acceptance criteria of the story in a file.
 func ParseStory(file, text string) ([]Criterion, error) {
 	d := parse(text)
@@ -63,12 +72,8 @@ func ParseStory(file, text string) ([]Criterion, error) {
 	if len(criteria) == 0 {
 		d.problemf(`there is no acceptance criterion: under "## Acceptance criteria", write each as %s followed by Given, When and Then bullets`, example(acceptance))
 	}
-	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
-	if prefix, rest, ok := strings.Cut(name, "-"); ok && strings.EqualFold(prefix, "story") {
-		name = rest
-	}
 	for i := range criteria {
-		criteria[i].Story = name
+		criteria[i].Story = StoryName(file)
 	}
 	return criteria, d.err()
 }

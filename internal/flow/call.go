@@ -2,20 +2,13 @@ package flow
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"murmur8/internal/agent"
 	"murmur8/internal/git"
-	"murmur8/internal/history"
-	"murmur8/internal/prompt"
-	"murmur8/internal/queue"
 	"murmur8/internal/run"
-	"murmur8/internal/workspace"
 )
 
 // A delivery is what one call left in its lane, and what was wrong with the rest.
@@ -60,7 +53,9 @@ func (p *pipeline) call(s *stage) (delivery, error) {
 		d.problems = append(d.problems, malformed.Error())
 	}
 	if s.holds {
-		d.held = files
+		if d.held = files; slices.ContainsFunc(files, agent.File.IsEdit) {
+			d.held, d.problems = nil, append(d.problems, "This task takes no edits. Deliver the text itself, as it says.")
+		}
 		return d, nil
 	}
 	questions := slices.DeleteFunc(directives(prose, "QUESTION"), isNone)
@@ -97,7 +92,13 @@ func (p *pipeline) consult(s *stage) (delivery, error) {
 func (p *pipeline) visit(s *stage, task string) (out outcome, d delivery, err error) {
 	p.calls++
 	name := fmt.Sprintf("%02d-%s", p.calls, s.persona)
-	isHosted, err := run.Step(p.run, "prompt", func() (bool, error) { return p.isHosted(s), p.prepare(s, task, name) })
+	e, err := run.Step(p.run, "prompt", func() (e errand, err error) {
+		e = errand{Name: name, Task: task, IsHosted: p.isHosted(s)}
+		if task != "rating" {
+			e.HasTools, err = p.needsTools(s)
+		}
+		return e, cmp.Or(err, p.prepare(s, e))
+	})
 	if err != nil {
 		return out, d, err
 	}
@@ -116,18 +117,18 @@ func (p *pipeline) visit(s *stage, task string) (out outcome, d delivery, err er
 		}
 	}
 	out, err = run.Step(p.run, "agent", func() (outcome, error) {
-		if isHosted && (p.isHosted(s) || p.run.Aborting) {
-			return p.delegate(s, v, task)
+		if e.IsHosted && (p.isHosted(s) || p.run.Aborting) {
+			return p.delegate(s, v, e)
 		}
 		if p.run.Task = nil; hadBegun || p.run.Aborting {
 			return outcome{Interrupted: true}, nil
 		}
 		if isPromptOld {
-			if err := p.prepare(s, task, name); err != nil {
+			if err := p.prepare(s, e); err != nil {
 				return outcome{}, err
 			}
 		}
-		return p.invoke(s, v, task)
+		return p.invoke(s, v, e)
 	})
 	if err != nil {
 		return out, d, err
@@ -161,88 +162,6 @@ func (p *pipeline) stopFor(s *stage, out outcome, d delivery) (err error) {
 		err = p.run.Halt(waiting{out.Failure.Message, ForLimit})
 	}
 	return cmp.Or(err, errAgain)
-}
-
-// prepare writes the prompt, if the run may make another call.
-func (p *pipeline) prepare(s *stage, task, name string) error {
-	if err := p.checkpoint(); err != nil {
-		return err
-	}
-	if budget := p.budget(); budget > 0 && p.ledger.spent() >= budget {
-		return waiting{fmt.Sprintf("The run has spent %s of its budget of %s. To go on, resume with a larger --budget",
-			history.Money(p.ledger.cost), history.Money(&budget)), ForLimit}
-	}
-	if p.Batch != nil {
-		if _, refusal := p.Batch.Allowance(); refusal != "" {
-			return waiting{refusal, ForLimit}
-		}
-	}
-	text, err := p.buildPrompt(s, task)
-	if err != nil {
-		return err
-	}
-	p.publish(queue.Working)
-	return errors.Join(p.run.Save(), os.WriteFile(p.run.Path("calls", name+".prompt.md"), []byte(text), 0o600))
-}
-
-func (p *pipeline) budget() float64 { return cmp.Or(p.opts.Budget, p.Config.Agents.Budget) }
-
-var errTimedOut = errors.New("timed out")
-
-func (p *pipeline) invoke(s *stage, v workspace.Visit, task string) (out outcome, err error) {
-	choice := p.opts.choice(p.Config.Agents, s.persona)
-	player, err := agent.New(choice.Agent, choice.Command)
-	if err != nil {
-		return out, err
-	}
-	text, err := os.ReadFile(p.run.Path("calls", v.Name+".prompt.md"))
-	if err != nil {
-		return out, err
-	}
-	log, err := os.OpenFile(p.run.Path("calls", v.Name+".log"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
-	if err != nil {
-		return out, err
-	}
-	defer log.Close()
-	request := agent.Request{
-		Dir: p.Repo.Root, Flow: cmp.Or(s.flow, strings.Replace(p.run.Flow, Specify, Implement, 1)), Slug: p.feature.Slug, Stages: s.names, Attempt: s.attempts + 1,
-		System: prompt.System(), Prompt: string(text), Model: choice.Model,
-		Edits: s.edits && task != "rating", Commands: p.commands(),
-		Env: p.ws.Env(v), EndMark: p.ws.EndMark(v), Log: log,
-		Activity: func(text string) { p.tell(s, run.Activity, text) },
-	}
-	if len(p.opts.Attachments) > 0 {
-		request.ReadDirs = []string{p.run.Path("attachments")}
-	}
-	if task == "rating" {
-		request.Attempt = s.attempts
-	}
-	if budget := p.budget(); budget > 0 {
-		request.BudgetUSD = budget - p.ledger.spent()
-	}
-	if p.Batch != nil {
-		if left, _ := p.Batch.Allowance(); left > 0 {
-			request.BudgetUSD = min(left, cmp.Or(request.BudgetUSD, left))
-		}
-	}
-	timeout := cmp.Or(p.opts.Timeout, p.Config.Agents.Timeout)
-	ctx, cancel := context.WithTimeoutCause(p.ctx, timeout, errTimedOut)
-	defer cancel()
-
-	if err := p.ws.Admit(v); err != nil {
-		return out, err
-	}
-	out.Reply, err = player.Call(ctx, request)
-	if out.Usage == nil {
-		out.Usage = p.suppliedUsage(s)
-	}
-	out.Cost, out.IsHostsCLI = p.price(out.Usage), p.opts.Surrounding != "" && p.opts.Agent == "" && p.Config.Agents.For(s.persona).Agent == ""
-	if errors.Is(err, errTimedOut) {
-		out.TimedOut = timeout.String()
-	} else if err != nil && !errors.As(err, &out.Failure) {
-		return out, err
-	}
-	return out, os.WriteFile(p.run.Path("calls", v.Name+".reply.md"), []byte(out.Text), 0o600)
 }
 
 // commands are what Codey's shell may run.

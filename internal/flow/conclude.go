@@ -24,6 +24,9 @@ func (p *pipeline) conclude() error {
 		return cmp.Or(err, errAgain)
 	}
 	parcel, err := p.pack()
+	if err == nil {
+		err = p.withholdSecrets(parcel)
+	}
 	if err != nil {
 		return err
 	}
@@ -166,7 +169,7 @@ func (p *pipeline) writeEvidence(e *proof.Evidence) error {
 		if err != nil {
 			return err
 		}
-		return p.ws.Write(p.feature.Evidence(), []byte(text))
+		return p.ws.Write(p.feature.Evidence(), []byte(p.secrets.Mask(text)))
 	})
 	return err
 }

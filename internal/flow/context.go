@@ -22,19 +22,37 @@ const maxPrompt = 4 << 20
 
 // The functions here read the disk, so they run inside steps.
 
-func (p *pipeline) buildPrompt(s *stage, name string) (string, error) {
+// projectFiles lists what the project held before the run, so that every persona is shown the same.
+func (p *pipeline) projectFiles() ([]string, error) {
 	files, err := p.ws.Files()
+	return slices.DeleteFunc(files, func(file string) bool {
+		return isScaffold(file) || p.feature.IsDocument(file) || p.ws.Owner(file) != "" && !p.ws.Original(file).Exists()
+	}), err
+}
+
+// needsTools is false only for a first attempt that is shown all the code, where a reply can hold the whole change.
+func (p *pipeline) needsTools(s *stage) (bool, error) {
+	if !s.edits || s.attempts > 0 || s.problem != "" || p.proof.isUnproven {
+		return s.edits, nil
+	}
+	files, err := p.projectFiles()
+	return !prompt.IsSmall(p.Repo.Root, code(files)), err
+}
+
+func (p *pipeline) buildPrompt(s *stage, e errand, narrow func(*prompt.Task)) (string, error) {
+	files, err := p.projectFiles()
 	if err != nil {
 		return "", err
 	}
 	task := prompt.Task{
-		Name: name, Persona: s.persona, Stages: s.names, Feature: p.feature, Today: time.Now().Format(time.DateOnly),
-		Guidance: s.guidance, Problem: s.problem, Strategy: s.strategy, Review: p.review(s, name),
+		Name: e.Task, HasTools: e.HasTools, Persona: s.persona, Stages: s.names, Feature: p.feature, Today: time.Now().Format(time.DateOnly),
+		Guidance: s.guidance, Problem: s.problem, Strategy: s.strategy, Review: p.review(s, e.Task),
 	}
-	task.Stack, task.Budget = p.describeStack(), prompt.DefaultBudget
-	task.Files = slices.DeleteFunc(files, func(file string) bool { return isScaffold(file) || p.feature.IsDocument(file) })
+	task.Stack, task.Budget, task.Files, task.Secrets = p.describeStack(), prompt.DefaultBudget, files, p.secrets
 	task.Instructions = p.instructions()
-	s.task(&task)
+	if s.task(&task); narrow != nil {
+		narrow(&task)
+	}
 	spec, _ := p.read(p.feature.Spec())
 	task.Topic = strings.Join(append([]string{p.feature.Slug, p.opts.Request, spec}, s.guidance...), "\n")
 
@@ -51,7 +69,7 @@ func (p *pipeline) buildPrompt(s *stage, name string) (string, error) {
 	// Its own earlier work, which a retry changes rather than writes again.
 	task.Required = append(task.Required, slices.DeleteFunc(p.documents(), func(file string) bool { return !s.lane(file) })...)
 	task.Wanted = append(p.ws.Claimed(s.persona), task.Wanted...)
-	if name == "rating" {
+	if e.Task == "rating" {
 		task.Problem, task.Wanted, task.Code = "", nil, nil
 	}
 	text, err := prompt.Build(p.Repo.Root, task)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"murmur8/internal/blueprint"
+	"murmur8/internal/git"
 	"murmur8/internal/prompt"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
@@ -102,6 +103,15 @@ func (p *pipeline) reproduce() (problem string, err error) {
 	}
 	p.lock(claims)
 	return "", nil
+}
+
+// undoAttempt leaves the project as a fix found it.
+func (p *pipeline) undoAttempt() error {
+	work, err := run.Step(p.run, "work", func() ([]git.Change, error) { return p.ws.Work("nigel", "codey", projectOwner) })
+	if err != nil {
+		return err
+	}
+	return p.setAside(p.nigel, work, "the attempt to reproduce it")
 }
 
 func (p *pipeline) fixingCodey() *stage {

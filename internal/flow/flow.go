@@ -20,6 +20,7 @@ import (
 	"murmur8/internal/history"
 	"murmur8/internal/proc"
 	"murmur8/internal/run"
+	"murmur8/internal/secret"
 	"murmur8/internal/testrun"
 	"murmur8/internal/workspace"
 )
@@ -49,6 +50,7 @@ type pipeline struct {
 	opts    Options
 	feature blueprint.Feature
 	ws      *workspace.Workspace
+	secrets secret.Guard
 	setup   setup
 
 	alex, cass, nigel, codey *stage
@@ -70,6 +72,7 @@ type pipeline struct {
 	edited   []string // by the user, and not yet announced
 
 	consented  []string // files with the user's work that may be committed
+	harmless   []string // what looks like a secret, and the user says is none
 	leftovers  []string // an earlier run's code, which may hold work of the user's
 	fellBack   bool     // from the host's CLI to tasks
 	hookRounds int
@@ -95,7 +98,7 @@ func Execute(ctx context.Context, project Project, r *run.Run) error {
 	if err := json.Unmarshal(r.Options, &p.opts); err != nil {
 		return fmt.Errorf("%s: %w", r.Path("run.json"), err)
 	}
-	p.ledger.stages = history.Stages{}
+	p.ledger.stages, p.secrets = history.Stages{}, secret.Known(p.Home)
 	proc.KillOwned(p.ctx)
 	r.Status, r.Reason, r.WaitsFor, r.PID = run.Running, "", "", os.Getpid()
 	r.Stage = cmp.Or(r.Stage, p.opts.FromStage, StageNames[0])
@@ -105,8 +108,7 @@ func Execute(ctx context.Context, project Project, r *run.Run) error {
 	err := map[string]func() error{Implement: p.implement, Refine: p.refine, Specify: p.specify, Fix: p.fix}[r.Flow]()
 	p.stopEarlyRun()
 	if errors.Is(err, errNotReproduced) {
-		p.nigel.unfinished, _ = run.Step(r, "work", func() ([]git.Change, error) { return p.ws.Work("nigel", "codey", projectOwner) })
-		err = cmp.Or(p.discard(p.nigel), err)
+		err = cmp.Or(p.undoAttempt(), err)
 	}
 	if errors.Is(err, errAborted) {
 		if failure := p.discardUnfinished(); failure != nil {
@@ -229,5 +231,5 @@ func (p *Project) read(name string) (text string, found bool) {
 }
 
 func (p *pipeline) say(kind run.EventKind, format string, args ...any) {
-	p.run.Emit(run.Event{Kind: kind, Text: fmt.Sprintf(format, args...)})
+	p.run.Emit(run.Event{Kind: kind, Text: p.secrets.Mask(fmt.Sprintf(format, args...))})
 }

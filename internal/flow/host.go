@@ -31,7 +31,7 @@ func (p *pipeline) fallsBack(out outcome) bool {
 }
 
 // delegate hands a call to the host. All that changes until the reply comes counts as the agent's.
-func (p *pipeline) delegate(s *stage, v workspace.Visit, task string) (out outcome, err error) {
+func (p *pipeline) delegate(s *stage, v workspace.Visit, e errand) (out outcome, err error) {
 	dir := filepath.Join(p.Home, tasksDir, p.feature.Slug)
 	t := run.Task{ID: v.Name, Stage: s.name(), PromptFile: filepath.Join(dir, v.Name+".md"), ReplyFile: filepath.Join(dir, v.Name+".reply.md")}
 	text, err := os.ReadFile(p.run.Path("calls", v.Name+".prompt.md"))
@@ -42,7 +42,7 @@ func (p *pipeline) delegate(s *stage, v workspace.Visit, task string) (out outco
 		out.Text, err = p.run.Delegate(t)
 	}
 	if errors.Is(err, run.ErrWaiting) {
-		handout, failure := prompt.ForHost(string(text), p.Repo.Root, t.ReplyFile, s.edits && task != "rating")
+		handout, failure := prompt.ForHost(string(text), p.Repo.Root, t.ReplyFile, e.HasTools)
 		if failure := errors.Join(failure, os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600),
 			os.WriteFile(t.PromptFile, []byte(handout), 0o600)); failure != nil {
 			return out, failure
@@ -52,7 +52,7 @@ func (p *pipeline) delegate(s *stage, v workspace.Visit, task string) (out outco
 		return out, err
 	}
 	p.run.Task = nil
-	err = errors.Join(os.RemoveAll(dir), p.ws.Dismiss(v), os.WriteFile(p.run.Path("calls", v.Name+".reply.md"), []byte(out.Text), 0o600))
+	err = errors.Join(os.RemoveAll(dir), p.ws.Dismiss(v), os.WriteFile(p.run.Path("calls", v.Name+".reply.md"), []byte(p.secrets.Mask(out.Text)), 0o600))
 	_ = os.Remove(filepath.Dir(dir)) // unless another feature has a task there
 	return out, err
 }

@@ -26,8 +26,8 @@ func (p *pipeline) commitMessage(e proof.Evidence) string {
 			authors = append(authors, []string{"spec", "stories", "tests", "code"}[i]+" by "+title(s.persona))
 		}
 	}
-	return fmt.Sprintf("%s\n\n%s\n\n%s.\n\n%sCo-Authored-By: murmur8 <murmur8@noreply.invalid>\n%s: %s\n%s: %s\n",
-		subject, body, title(strings.Join(authors, ", ")), lineage, FeatureTrailer, p.feature.Slug, runTrailer, p.run.ID)
+	return p.secrets.Mask(fmt.Sprintf("%s\n\n%s\n\n%s.\n\n%sCo-Authored-By: murmur8 <murmur8@noreply.invalid>\n%s: %s\n%s: %s\n",
+		subject, body, title(strings.Join(authors, ", ")), lineage, FeatureTrailer, p.feature.Slug, runTrailer, p.run.ID))
 }
 
 // inlineEvidence is the evidence of a change that has no folder to keep it in.

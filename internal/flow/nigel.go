@@ -32,12 +32,15 @@ func (p *pipeline) nigelStage() *stage {
 		return p.feature.IsStory(path) || path == p.feature.Handoff("cass") || p.cass.reads(path)
 	}
 	s.task = func(t *prompt.Task) {
-		t.Required = append(append([]string{p.feature.Spec(), p.feature.Handoff("alex")}, p.storyFiles()...), p.feature.Handoff("cass"))
+		t.Required = slices.Concat([]string{p.feature.Spec()}, p.storyFiles(), []string{p.feature.Handoff("alex"), p.feature.Handoff("cass")})
 		t.Wanted, t.Code = slices.Concat(p.proof.files, p.namedCode(t.Files)), code(t.Files)
 		t.Naming, t.NoStories, t.Dispute = p.proof.suite.Naming(), p.cass.isSkipped, p.proof.dispute
 		for _, criterion := range p.criteria() {
 			t.Criteria = append(t.Criteria, criterion.Label())
 		}
+	}
+	if p.run.Flow == Implement {
+		s.work = p.sideBySide(s)
 	}
 	s.accept = func(d delivery) (string, error) {
 		// A file that he sends again unchanged, as after an abort, is still one of his.

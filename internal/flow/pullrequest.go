@@ -54,7 +54,7 @@ func (p *pipeline) openPullRequest(e proof.Evidence) (err error) {
 		if err := cmp.Or(p.checkpoint(), err); err != nil {
 			return "", err
 		}
-		pr := github.PullRequest{Branch: p.ws.Base.Branch(), Title: firstLine(p.commitMessage(e)), Body: body, Closes: p.opts.Issue}
+		pr := github.PullRequest{Branch: p.ws.Base.Branch(), Title: firstLine(p.commitMessage(e)), Body: p.secrets.Mask(body), Closes: p.opts.Issue}
 		if base, isBranch := strings.CutPrefix(p.prBase, "refs/heads/"); isBranch {
 			pr.Base = base
 		}

@@ -172,6 +172,7 @@ func (p *pipeline) record(outcome error) error {
 	default:
 		r.Status, r.Reason, p.ledger.failure = run.Failed, outcome.Error(), firstLine(outcome.Error())
 	}
+	r.Reason, p.ledger.failure = p.secrets.Mask(r.Reason), p.secrets.Mask(p.ledger.failure)
 	if r.Over() {
 		r.Question, r.Task, r.Conversing = nil, nil, false
 	}

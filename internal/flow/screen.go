@@ -3,12 +3,10 @@ package flow
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
 
-	"murmur8/internal/agent"
 	"murmur8/internal/git"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
@@ -126,74 +124,4 @@ func (p *pipeline) keep(s *stage, changes []git.Change, d *delivery) error {
 	p.ws.Claim(cmp.Or(s.owner, s.persona), changes)
 	s.unfinished, d.changes = append(s.unfinished, changes...), append(d.changes, changes...)
 	return nil
-}
-
-// deliver writes those files of a reply that the stage may write.
-func (p *pipeline) deliver(s *stage, files []agent.File, d *delivery) error {
-	if len(files) == 0 {
-		return nil
-	}
-	type vetting struct {
-		Paths   []string // for each file; empty if it is refused
-		Refused []string
-	}
-	vetted, err := run.Step(p.run, "vet", func() (v vetting, err error) {
-		for _, file := range files {
-			name, refusal := p.vet(s, file)
-			if v.Paths = append(v.Paths, name); refusal != "" {
-				v.Refused = append(v.Refused, fmt.Sprintf("%q was not written: %s.", file.Path, refusal))
-			}
-		}
-		ignored, err := p.Repo.Ignored(slices.DeleteFunc(slices.Clone(v.Paths), func(name string) bool { return name == "" || p.isDocument(name) })...)
-		for i, name := range v.Paths {
-			if slices.Contains(ignored, name) {
-				v.Paths[i], v.Refused = "", append(v.Refused, fmt.Sprintf("%q was not written: git ignores it, so it could not be committed.", name))
-			}
-		}
-		return v, err
-	})
-	if err != nil {
-		return err
-	}
-	d.problems, d.delivered = append(d.problems, vetted.Refused...), vetted.Paths
-	changes, err := p.ws.Apply("deliver", vetted.Paths, func() error {
-		for i, name := range vetted.Paths {
-			if err := p.write(s, name, files[i].Content); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err == nil {
-		changes, err = p.enforceLock(s, changes, d)
-	}
-	if err != nil {
-		return err
-	}
-	return p.keep(s, changes, d)
-}
-
-func (p *pipeline) vet(s *stage, file agent.File) (name, refusal string) {
-	name, err := p.ws.Resolve(file.Path)
-	if err != nil {
-		return "", err.Error()
-	}
-	_, missing := os.Lstat(p.Repo.Abs(name))
-	switch {
-	case s.lane(name), missing != nil && s.mayAdd != nil && s.mayAdd(name):
-		return name, ""
-	case s.persona == "codey" && p.isLocked(name):
-		return "", "it is locked. If a test is wrong, dispute it"
-	}
-	return "", "it is not among the files that " + title(s.persona) + " may write"
-}
-
-func (p *pipeline) write(s *stage, name, content string) error {
-	switch {
-	case name == "":
-		return nil
-	case strings.TrimSpace(content) == "" && (p.ws.Owner(name) == s.persona || p.refinement != nil && s.persona != "codey") && path.Base(name) != "__init__.py":
-		return os.RemoveAll(p.Repo.Abs(name))
-	}
-	return p.ws.Write(name, []byte(content))
 }

@@ -39,6 +39,7 @@ type stage struct {
 	mayAdd func(path string) bool             // further new files that its reply may hold
 	reads  func(path string) bool             // an edit to one of these makes its work stale
 	task   func(*prompt.Task)                 // completes the prompt; runs inside a step
+	parts  []func(*prompt.Task)               // each narrows the task to a call that runs beside the others
 	work   func() (problem string, err error) // replaces the plain call
 	accept func(delivery) (problem string, err error)
 	check  func() (summary, problem string, err error)
@@ -64,7 +65,7 @@ func title(persona string) string { return strings.ToUpper(persona[:1]) + person
 func (s *stage) name() string { return s.names[len(s.names)-1] }
 
 func (p *pipeline) tell(s *stage, kind run.EventKind, text string) {
-	p.run.Emit(run.Event{Kind: kind, Persona: title(s.persona), Text: text})
+	p.run.Emit(run.Event{Kind: kind, Persona: title(s.persona), Text: p.secrets.Mask(text)})
 }
 
 // advance makes one attempt at a stage. It returns errAgain unless the run must stop.

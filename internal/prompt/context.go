@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"murmur8/internal/blueprint"
+	"murmur8/internal/secret"
 )
 
 // Budgets, in bytes.
@@ -29,6 +30,7 @@ type Context struct {
 	Wanted       []string // shown in this order while Budget lasts; the rest are named
 	Code         []string // shown only if all of it is small
 	Budget       int
+	Secrets      secret.Guard
 }
 
 type file struct{ Path, Content string }
@@ -55,7 +57,7 @@ func (c Context) gather(root string) shown {
 
 	seen, budget := map[string]bool{}, int64(c.Budget)
 	wanted := c.Wanted
-	if c.Budget > 0 && fits(root, c.Code, smallProject) {
+	if c.Budget > 0 && IsSmall(root, c.Code) {
 		wanted = slices.Concat(wanted, c.Code)
 	}
 	for i, name := range slices.Concat(c.Required, wanted) {
@@ -72,7 +74,7 @@ func (c Context) gather(root string) shown {
 			view.Inputs, budget = append(view.Inputs, f), budget-int64(len(f.Content))
 		} else if optional && info.Size() > budget {
 			view.Omitted = append(view.Omitted, name)
-		} else if f, ok := read(root, name); !ok {
+		} else if f, ok := read(root, name); !ok || optional && c.Secrets.Mask(f.Content) != f.Content { // or he might write the mask back
 			view.Omitted = append(view.Omitted, name)
 		} else {
 			view.Inputs = append(view.Inputs, f)
@@ -81,6 +83,11 @@ func (c Context) gather(root string) shown {
 			}
 		}
 	}
+	// The code comes first and in one order, as it is what the personas' prompts share.
+	inCode := func(f file) bool { return slices.Contains(c.Code, f.Path) }
+	code := slices.DeleteFunc(slices.Clone(view.Inputs), func(f file) bool { return !inCode(f) })
+	slices.SortFunc(code, func(a, b file) int { return strings.Compare(a.Path, b.Path) })
+	view.Inputs = append(code, slices.DeleteFunc(view.Inputs, inCode)...)
 	return view
 }
 
@@ -92,7 +99,9 @@ func read(root, name string) (file, bool) {
 	return file{name, strings.TrimRight(text, "\n")}, err == nil && isText
 }
 
-func fits(root string, names []string, budget int64) bool {
+// IsSmall reports whether a prompt shows all of this code.
+func IsSmall(root string, names []string) bool {
+	budget := int64(smallProject)
 	for _, name := range names {
 		if info, err := os.Lstat(path.Join(root, name)); err == nil {
 			budget -= info.Size()

@@ -30,6 +30,7 @@ type Task struct {
 	Feature blueprint.Feature
 	Context
 
+	HasTools bool     // to edit and run commands
 	Review   *Review  // set when the persona first rates the one before
 	Guidance []string // what the user has answered or asked for
 	Problem  string   // why the last attempt was sent back
@@ -45,6 +46,7 @@ type Task struct {
 	HasSpec, DraftSystemSpec bool
 	Criteria                 []string
 	NoStories                bool
+	Stories                  []string // set if the tests are written side by side: those of this call, or all while they are planned
 	Naming, TestCommand      string
 	Commands                 []string
 }
@@ -110,7 +112,8 @@ func Build(root string, task Task) (string, error) {
 	if _, err := frame.ParseFS(embedded, "tasks/frame.tmpl", "tasks/"+task.Name+".tmpl"); err != nil {
 		return "", err
 	}
-	return render("frame")
+	text, err := render("frame")
+	return task.Secrets.Mask(text), err
 }
 
 // ForHost wraps a prompt for an agent that has no system prompt of ours, and replies through a file.

@@ -31,12 +31,12 @@ func (s State) Answer(text, channel string) error {
 	if err != nil {
 		return err
 	}
-	return writeJSON(s.Path("inbox.json"), letter{s.Seal, Answer{choice, channel}})
+	return WriteJSON(s.Path("inbox.json"), letter{s.Seal, Answer{choice, channel}})
 }
 
 // Submit leaves the reply to the waiting task.
 func (s State) Submit(reply string) error {
-	return writeJSON(s.Path("inbox.json"), letter{s.Seal, Answer{reply, "host"}})
+	return WriteJSON(s.Path("inbox.json"), letter{s.Seal, Answer{reply, "host"}})
 }
 
 // HasMail reports whether the request that the run waits on has been answered.

@@ -79,7 +79,7 @@ func step[T any](r *Run, name string, isWork bool, work func() (T, error)) (T, e
 		}
 		rec.CompletedAt = time.Now()
 		Failpoint("before " + name)
-		if err := writeJSON(file, rec); err != nil {
+		if err := WriteJSON(file, rec); err != nil {
 			return rec.Result, err
 		}
 		Failpoint("after " + name)
@@ -154,8 +154,8 @@ func (s State) Events() ([]LoggedEvent, error) {
 	return events, nil
 }
 
-// writeJSON needs no lock of its own, as the run holds the checkout's.
-func writeJSON(file string, value any) error {
+// WriteJSON writes a file of a run in one move. It needs no lock of its own, as the run holds the checkout's.
+func WriteJSON(file string, value any) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err

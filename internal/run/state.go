@@ -66,7 +66,7 @@ func (s State) Path(elements ...string) string {
 // Save stores the run's summary.
 func (r *Run) Save() error {
 	r.UpdatedAt, r.WorkedMs = time.Now(), max(r.WorkedMs, r.worked.Milliseconds())
-	return writeJSON(r.Path("run.json"), r.State)
+	return WriteJSON(r.Path("run.json"), r.State)
 }
 
 // Close lets another run use the checkout.

@@ -101,7 +101,7 @@ func (s *Store) Amend(id string, change func(*State)) error {
 		return err
 	}
 	change(&state)
-	return writeJSON(state.Path("run.json"), state)
+	return WriteJSON(state.Path("run.json"), state)
 }
 
 func (s *Store) create(flow, slug string, members []string, options any) (*Run, error) {

@@ -5,11 +5,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 	"time"
 
-	"murmur8/internal/blueprint"
+	"murmur8/internal/secret"
 )
 
 // Settings say where records go.
@@ -23,13 +21,12 @@ type Settings struct {
 
 // Load reads the settings from the environment, and then the project's .env.
 func Load(root string) Settings {
-	file := dotenv(filepath.Join(root, ".env"))
+	file := secret.Dotenv(root)
 	get := func(name string) string {
-		value, ok := os.LookupEnv(name)
-		if !ok {
-			value = file[name]
+		if value, ok := os.LookupEnv(name); ok {
+			return secret.Unquote(value)
 		}
-		return unquote(value)
+		return file[name]
 	}
 	s := Settings{
 		QueuePath: cmp.Or(get("MURMUR8_TELEMETRY_QUEUE"), ".claude/telemetry-failed.json"),
@@ -58,26 +55,4 @@ func (s Settings) MaskedKey() string {
 		return "****"
 	}
 	return "****" + string(key[len(key)-4:])
-}
-
-// dotenv reads values literally and skips what it cannot read. The file is the
-// application's too, so a library's expansion or syntax error would be wrong here.
-func dotenv(path string) map[string]string {
-	values := map[string]string{}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return values
-	}
-	data, _ := os.ReadFile(path) // unreadable is the same as unset
-	for line := range strings.Lines(blueprint.Text(data)) {
-		if name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "="); ok {
-			values[strings.TrimSpace(name)] = value
-		}
-	}
-	return values
-}
-
-// unquote removes a value's outer quotes, and a comment after it.
-func unquote(value string) string {
-	parts := regexp.MustCompile(`(?s)^(?:\s*"(.*?)"|\s*'(.*?)'|(.*?))(?:\s+#.*|\s*)$`).FindStringSubmatch(value)
-	return parts[1] + parts[2] + strings.TrimSpace(parts[3])
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"murmur8/internal/secret"
+
 	"pgregory.net/rapid"
 )
 
@@ -14,14 +16,14 @@ func TestValuesLoseQuotesAndComments(t *testing.T) {
 		" a ": "a", "a #c": "a", "a#c": "a#c", `"a #c"`: "a #c", `"a" # c`: "a", `'a' # it's`: "a", `"a'`: `"a'`,
 		`"a"b"`: `a"b`, `$HOME\n`: `$HOME\n`, " # none": "", `""`: "", "a=b": "a=b",
 	} {
-		if got := unquote(value); got != want {
+		if got := secret.Unquote(value); got != want {
 			t.Errorf("%q gave %q, want %q", value, got, want)
 		}
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		value := rapid.StringMatching(`[^"]*`).Draw(t, "value")
-		unquote(value) // any text has a reading
-		if got := unquote(`"` + value + `" # note`); got != value {
+		secret.Unquote(value) // any text has a reading
+		if got := secret.Unquote(`"` + value + `" # note`); got != value {
 			t.Fatalf("got %q", got)
 		}
 	})

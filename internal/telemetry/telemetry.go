@@ -85,7 +85,7 @@ func isFinal(err error) bool {
 	case http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
 		return true
 	}
-	_, isSecret := errors.AsType[secret](err)
+	_, isSecret := errors.AsType[leak](err)
 	return isSecret
 }
 

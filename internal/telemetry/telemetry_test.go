@@ -155,7 +155,7 @@ func TestOnlyFailuresThatMayPassAreQueued(t *testing.T) {
 
 func TestASecretIsNeitherSentNorQueuedNorShown(t *testing.T) {
 	t.Parallel()
-	p, token := newPortal(t, answering(500, "")), "ghp_"+madeUp(36)
+	p, token := newPortal(t, answering(500, "")), "ghp_"+strings.Repeat("q7Lm2Zr9x", 4)
 	write(t, filepath.Join(p.root, blueprint.Feature{Slug: "fees"}.Dir(), "story-pay.md"), "# Pay\n\nLog in with "+token+".\n")
 	message := p.report(t.Context(), p.root, entry(), nil)
 	if !strings.HasSuffix(message, "(Github authentication) in stories.0.content (pay), line 3 (not queued)") || strings.Contains(message, token[:8]) {

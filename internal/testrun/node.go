@@ -64,6 +64,7 @@ func prepareNode(j *job) error {
 	}) {
 		options += toStdout
 	}
+	j.narrow(j.only)
 	return j.preload(options)
 }
 

@@ -210,7 +210,7 @@ func TestCommandsAsPeopleStoreThem(t *testing.T) {
 		{"go", "go vet ./... && go test -v -failfast ./... | cat", "", true},
 		{"go", "make test", "-- Makefile --\nGO = go\ntest:\n\t@$(GO) test ./... -args\nwatch:\n\tair\n", true},
 		{"go", goPath + " test -count=2 ./...", "", false},
-		{"node", "npm test", script(`echo \"Error: no test specified\" && exit 1`), false},
+		{"node", "npm test", script(`echo \"Error: no test specified\" && exit 1`), true},
 		{"node", "true && node --test --test-reporter=spec test/", "", false},
 		{"node", "npm test", script("NODE_OPTIONS=--no-warnings node --test"), false},
 		{"jest", "jest --watchAll=false", "", true},

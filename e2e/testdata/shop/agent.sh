@@ -7,7 +7,7 @@ slug=$MURMUR8_SLUG
 echo "$slug $MURMUR8_STAGE" >>"$WORK/stages"
 echo "$persona" >>"$WORK/calls"
 call=$(grep -c "^$persona\$" "$WORK/calls")
-cat >"$WORK/$persona.$call.prompt"
+prompt=$(tee "$WORK/$persona.$call.prompt")
 
 # rate RATING [ISSUE] [REC]
 rate() { echo "FEEDBACK: {\"rating\":$1,\"issues\":[${2:+\"$2\"}],\"rec\":\"${3:-proceed}\"}"; }

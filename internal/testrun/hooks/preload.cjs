@@ -6,13 +6,21 @@ const path = require('node:path');
 const { env, argv } = process;
 const runner = env.MURMUR8_RUNNER;
 const program = path.basename(argv[1] ?? '').replace(/^_|\.[cm]?js$/g, '');
+const only = (env.MURMUR8_ONLY ?? '').split('\n').filter(Boolean);
 
 if (program === runner || env.NODE_TEST_CONTEXT) {
+  if (runner === 'node:test' && env.MURMUR8_NODE_OPTIONS) leaveUnlessAsked();
   env.NODE_OPTIONS = (env.NODE_OPTIONS ?? '').replaceAll(env.MURMUR8_NODE_OPTIONS, '');
   delete env.MURMUR8_NODE_OPTIONS;
   if (program === runner && require('node:worker_threads').isMainThread) steer();
 } else if (env.MURMUR8_NODE_OPTIONS) {
   env.PATH = `${env.MURMUR8_SHIMS}:${env.PATH}`; // for the scripts that npm goes on to run
+}
+
+// node:test gives each file a process. They are matched by name alone, as one may have been compiled to elsewhere.
+function leaveUnlessAsked() {
+  const stem = (file) => path.parse(file).name;
+  if (only.length > 0 && argv[1] && !only.some((file) => stem(file) === stem(argv[1]))) process.exit(0);
 }
 
 function steer() {
@@ -23,7 +31,6 @@ function steer() {
   }
   const report = path.join(env.MURMUR8_REPORTS, `${Date.now()}-${process.pid}.json`);
   const coverage = path.join(__dirname, 'coverage');
-  const only = env.MURMUR8_ONLY.split('\n').filter(Boolean);
   fs.writeFileSync(report, '');
 
   drop(/^(-b|--bail)(=|$)/, /^\d+$/);

@@ -1,4 +1,4 @@
-package telemetry
+package secret
 
 import (
 	"strings"
@@ -27,9 +27,8 @@ func TestSecretsAreFoundInProseCodeAndDiffs(t *testing.T) {
 		"aws_secret_access_key = " + madeUp(20) + "/" + madeUp(19),
 		"Server=db;AccountKey=" + madeUp(86) + "==;",
 		"apiKey := \"" + strings.Repeat("9f3c", 8) + "\"",
-		"our own is telemetry-key-1234",
 	} {
-		if newScanner().category(line, "telemetry-key-1234") == "" {
+		if Suspect(line) == "" {
 			t.Errorf("missed: %s", line)
 		}
 	}
@@ -51,7 +50,7 @@ func TestOrdinaryTextIsNoSecret(t *testing.T) {
 		"token = base64.encode(raw)", "secret: process.env.S3_SECRET", "privateKey: ./keys/id_ed25519",
 		"the risk-assessment-for-overdue-loans story", "sk-learn-compatible-estimator-api",
 	} {
-		if category := newScanner().category(line, ""); category != "" {
+		if category := Suspect(line); category != "" {
 			t.Errorf("%s: %s", category, line)
 		}
 	}

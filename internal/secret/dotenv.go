@@ -1,0 +1,32 @@
+package secret
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"murmur8/internal/blueprint"
+)
+
+// Dotenv reads a project's .env. It takes values literally and skips what it cannot read.
+// The file is the application's too, so a library's expansion or syntax error would be wrong here.
+func Dotenv(root string) map[string]string {
+	path, values := filepath.Join(root, ".env"), map[string]string{}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return values
+	}
+	data, _ := os.ReadFile(path) // unreadable is the same as unset
+	for line := range strings.Lines(blueprint.Text(data)) {
+		if name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "="); ok {
+			values[strings.TrimSpace(name)] = Unquote(value)
+		}
+	}
+	return values
+}
+
+// Unquote removes a value's outer quotes, and a comment after it.
+func Unquote(value string) string {
+	parts := regexp.MustCompile(`(?s)^(?:\s*"(.*?)"|\s*'(.*?)'|(.*?))(?:\s+#.*|\s*)$`).FindStringSubmatch(value)
+	return parts[1] + parts[2] + strings.TrimSpace(parts[3])
+}
