@@ -41,6 +41,9 @@ func UpdateBacklog(root string, change func(content []byte) ([]byte, error)) err
 
 // RemoveFromBacklog takes features' rows out of the backlog in the working tree.
 func RemoveFromBacklog(root string, slugs ...string) error {
+	if _, err := os.Stat(filepath.Join(root, Backlog)); errors.Is(err, fs.ErrNotExist) {
+		return nil // and no folder is made for it
+	}
 	return UpdateBacklog(root, func(content []byte) ([]byte, error) {
 		for _, slug := range slugs {
 			content = WithoutBacklogRow(content, slug)

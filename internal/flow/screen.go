@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"murmur8/internal/agent"
 	"murmur8/internal/git"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
