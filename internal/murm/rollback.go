@@ -13,6 +13,7 @@ import (
 	"murmur8/internal/git"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
+	"murmur8/internal/scratch"
 	"murmur8/internal/testrun"
 	"murmur8/internal/workspace"
 )
@@ -90,16 +91,12 @@ func breaks(ctx context.Context, p flow.Project, from, to git.Tree, reverted []s
 	if err != nil {
 		return []string{"The tests could not be run without it: " + err.Error()}, nil //nolint:nilerr // the user may go on regardless
 	}
-	borrowed, err := p.Repo.IgnoredEntries()
-	borrowed = slices.DeleteFunc(borrowed, func(entry string) bool { return strings.Contains(entry, ".claude/") })
-	var reports [2]testrun.Report
-	for i, tree := range []git.Tree{from, to} {
-		err = errors.Join(err, workspace.InScratch(p.Repo, tree, borrowed, func(root string) (err error) {
-			reports[i], err = suite.Run(ctx, root, nil)
-			return err
-		}))
+	before, err := scratch.Test(ctx, p.Repo, from, suite, nil)
+	if err != nil {
+		return nil, err
 	}
-	return proof.Bar{Baseline: reports[0], Rewritten: reverted}.Green(reports[1], nil).Problems, err
+	after, err := scratch.Test(ctx, p.Repo, to, suite, nil)
+	return proof.Bar{Baseline: before, Rewritten: reverted}.Green(after, nil).Problems, err
 }
 
 // Apply makes the reverting commits, and brings the checkout along.
