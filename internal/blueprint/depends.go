@@ -56,14 +56,17 @@ func DependsOn(text string, slugs []string) []string {
 
 // unwrapped joins the lines of sentences that were wrapped.
 func unwrapped(blocks []block) (joined []block) {
+	var sentence strings.Builder
 	for _, b := range blocks {
-		last := len(joined) - 1
-		if b.kind == prose && last >= 0 && (joined[last].kind == prose || joined[last].kind == item) &&
+		if last := len(joined) - 1; b.kind == prose && last >= 0 && (joined[last].kind == prose || joined[last].kind == item) &&
 			joined[last].level == b.level && !newSentence().MatchString(b.text) {
-			joined[last].text += " " + b.text
+			sentence.WriteByte(' ')
 		} else {
 			joined = append(joined, b)
+			sentence.Reset()
 		}
+		sentence.WriteString(b.text)
+		joined[len(joined)-1].text = sentence.String()
 	}
 	return joined
 }

@@ -118,18 +118,20 @@ func (a *app) startBatch(ctx context.Context, p *project, names []string, opts r
 		fmt.Fprintf(a.stderr, "Going on with the unfinished batch %s.\n", tui.Clean(state.Slug))
 		return a.resume(ctx, p, state, resumption{limits: opts.Limits, asJSON: opts.asJSON})
 	}
+	problems := a.batchProblems(ctx, p, slugs, opts)
+	if len(problems) > 0 && !opts.dryRun {
+		return errors.New(strings.Join(problems, "\n"))
+	}
 	batch, outline, err := murm.Plan(p.Project, slugs, opts.Options, opts.concurrency, opts.sequential)
 	if err != nil {
 		return err
 	}
-	outline.Problems = append(outline.Problems, a.batchProblems(ctx, p, slugs, opts)...)
+	outline.Problems = append(outline.Problems, problems...)
 	if opts.dryRun && opts.asJSON {
 		return a.writeJSON(outline)
 	} else if opts.dryRun {
 		fmt.Fprint(a.stdout, tui.Clean(describeOutline(outline)+"Nothing was changed.\n"))
 		return nil
-	} else if len(outline.Problems) > 0 {
-		return errors.New(strings.Join(outline.Problems, "\n"))
 	}
 	var disk unix.Statfs_t
 	if unix.Statfs(p.Repo.Root, &disk) == nil && disk.Bavail*uint64(disk.Bsize)>>20 < uint64(p.Config.Murm.MinDiskSpaceMB) {
