@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"murmur8/internal/blueprint"
 	"murmur8/internal/demo"
 	"murmur8/internal/flow"
+	"murmur8/internal/proof"
 	"murmur8/internal/tui"
 	"murmur8/internal/workload"
 )
@@ -105,10 +107,19 @@ func (a *app) demo(ctx context.Context, p *project, refines bool) error {
 	if err != nil {
 		return err
 	}
-	_, proof, _ := strings.Cut(string(evidence), "\n# ")
-	proof, _, _ = strings.Cut(proof, "\n## Locked files")
+	record, err := proof.ReadEvidence(feature.Evidence(), string(evidence))
+	if err != nil {
+		return err
+	}
+	var rows [][]string
+	for _, row := range record.Rows {
+		rows = append(rows, []string{row.Criterion.String(), row.Criterion.Title, row.TestID, string(row.Before), string(row.After)})
+	}
+	fmt.Fprintln(a.stdout)
+	tui.Table(a.stdout, []string{"Criterion", "Title", "Test", "Before", "After"}, rows)
 	fmt.Fprint(a.stdout, tui.Clean(fmt.Sprintf(`
-# %s
+%s
+
 Where to look:
   cd %s
   git show --stat
@@ -116,7 +127,7 @@ Where to look:
   murmur8 logs %s --full
 
 For a feature of your own, with a real agent, run `+"`murmur8 init`"+` in your project.
-`, proof, shellWord(dir), feature.Dir(), feature.Slug)))
+`, cmp.Or(strings.Join(record.Limits, "\n"), "Every check ran in full."), shellWord(dir), feature.Dir(), feature.Slug)))
 	return nil
 }
 
