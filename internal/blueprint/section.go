@@ -24,10 +24,10 @@ func (b block) asHeading() (level int, name string) {
 	return 0, ""
 }
 
-// title returns the index of the first heading if it outranks all others, or -1.
+// title returns the index of the first heading if it outranks all others, or -1. After other text, only level 1 is a title.
 func (d *document) title() int {
 	first := slices.IndexFunc(d.blocks, func(b block) bool { return b.kind == heading })
-	if first < 0 || slices.ContainsFunc(d.blocks[first+1:], func(b block) bool { return b.kind == heading && b.level <= d.blocks[first].level }) {
+	if first < 0 || first > 0 && d.blocks[first].level > 1 || slices.ContainsFunc(d.blocks[first+1:], func(b block) bool { return b.kind == heading && b.level <= d.blocks[first].level }) {
 		return -1
 	}
 	return first

@@ -146,11 +146,11 @@ func describeRun(out io.Writer, state run.State) {
 		lines = []string{state.Slug + " was aborted. " + reason + "."}
 	case state.Question != nil:
 		lines = []string{strings.TrimRight(state.Question.Text, "\n"), "", state.Slug + " is waiting for your answer:"}
-		for _, choice := range state.Question.Choices {
-			lines = append(lines, "  murmur8 answer "+slug+" "+choice)
-		}
 		if state.Question.Open {
 			lines = append(lines, "  murmur8 answer "+slug+` "your answer"`)
+		}
+		for _, choice := range state.Question.Choices {
+			lines = append(lines, "  murmur8 answer "+slug+" "+choice)
 		}
 		if state.Question.Draft != "" {
 			lines = append(lines, "The whole draft, which you may edit first: "+state.Question.Draft)

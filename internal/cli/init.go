@@ -105,6 +105,9 @@ func (a *app) initProject(root string) error {
 	if n := count[scaffold.Outdated]; n > 0 {
 		fmt.Fprintf(a.stdout, "  murmur8 update    # %s from another version\n", countOf(n, "file"))
 	}
+	if count[scaffold.Created] > 0 {
+		fmt.Fprintln(a.stdout, "  git status        # commit the new files yourself; a run commits only its feature")
+	}
 	fmt.Fprintln(a.stdout, `  murmur8 implement <name> --describe "..."`)
 	return nil
 }

@@ -43,8 +43,11 @@ func (a *app) listRuns(states []run.State, asJSON bool) error {
 	results, rows := []result{}, [][]string{}
 	for _, state := range states {
 		next := ""
-		if state.Question != nil {
-			next = "murmur8 answer " + shellWord(state.Slug) + " " + strings.Join(state.Question.Choices, "|")
+		if q := state.Question; q != nil && q.Open {
+			next = "murmur8 answer " + shellWord(state.Slug) + ` "your answer"`
+		} else if q != nil {
+			// Pasted without the brackets, it would give the first answer.
+			next = "murmur8 answer " + shellWord(state.Slug) + " <" + strings.Join(q.Choices, "|") + ">"
 		} else if state.Task != nil {
 			next = "murmur8 submit " + shellWord(state.Slug)
 		} else if !state.Over() && state.Status != run.Running {

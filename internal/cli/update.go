@@ -28,7 +28,7 @@ This does not upgrade the murmur8 program itself.`,
 				a.printChanges(changes, action)
 			}
 			if err == nil {
-				fmt.Fprintln(a.stdout, "The project is up to date.")
+				fmt.Fprintln(a.stdout, "The project is up to date. Review and commit any changes: git status")
 			}
 			return err
 		}),

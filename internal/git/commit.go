@@ -16,7 +16,9 @@ import (
 func (r *Repo) CheckReady() error {
 	for _, who := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
 		if _, err := r.git("var", who); err != nil {
-			return fmt.Errorf("git does not know who you are, so it could not commit. Set user.name and user.email.\n%w", err)
+			said := strings.TrimSpace(err.Error())
+			return fmt.Errorf("git does not know who you are, so it could not commit (%s). Set user.name and user.email: %s", said[strings.LastIndex(said, "\n")+1:],
+				`git config --global user.name "Your Name" && git config --global user.email you@example.com`)
 		}
 	}
 	return r.CheckSettled()
