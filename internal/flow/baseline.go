@@ -108,6 +108,9 @@ func (p *pipeline) takeBaseline() error {
 		return nil
 	}
 	passing, _ := workspace.Partition(t.Report.Tests, func(test testrun.Test) bool { return test.Status == testrun.Passed })
+	if len(passing) == 0 && t.Report.ExitCode != 0 && t.Report.Output != "" {
+		p.say(run.Warning, "No test passes yet. If the project needs installing or building first, abort and do that. The runner says:\n%s", excerpt(t.Report.Output, 12))
+	}
 	p.say(run.Tested, "Baseline: %s", count(len(passing), "test passes", "tests pass"))
 	return nil
 }

@@ -78,6 +78,20 @@ func TestWeakened(t *testing.T) {
 	}
 }
 
+func TestNewLayoutWeakensNothing(t *testing.T) {
+	const cases = "@pytest.mark.parametrize('n', [1, 2])\n"
+	for change, want := range map[[2]string]bool{
+		{"check(a, 'b c')\n", "check(\n  a,\n  'b c',\n)\n"}: false, {"check(\n  a,\n)\n", "check(a)\n"}: false, {"[\n  1,\n];\n", "[\n  1,\n] as const;\n"}: false,
+		{"check(a, 'b c')\n", "check(a, 'bc')\n"}: true, {"x() // why\ncheck(a)\n", "x() // why check(a)\n"}: true,
+		{cases, "@pytest.mark.parametrize(\n  'n',\n  [1, 2, 3],\n)\n"}: false, {cases, "@pytest.mark.parametrize('n', [1, 3])\n"}: true,
+		{"check(x, [1, 2])\n", "check(x, [1, 2, 3])\n"}: true,
+	} {
+		if got := Weakenings(change[0], change[1]); len(got) > 0 != want {
+			t.Errorf("%q to %q: got %q", change[0], change[1], got)
+		}
+	}
+}
+
 func TestEvidenceKeepsTextAsText(t *testing.T) {
 	text, err := Evidence{
 		Mappings: []blueprint.Mapping{{Criterion: blueprint.Criterion{ID: "R1", Title: "<script>a | b\x1b[2J"}, Tests: []blueprint.Row{{TestID: "T-1"}}}},

@@ -27,8 +27,8 @@ var (
 // old: those that it has lost, and evasions put ahead of lines that were there. Imports, new
 // tests and new cases do not count. Nor does a skip, which the results show.
 func Weakenings(before, after string) (lines []string) {
-	for _, line := range missingFrom(withoutTrailingCommas(after), withoutTrailingCommas(before)) {
-		if !isComment(line) && !importLine().MatchString(line) && !importLine().MatchString(line+",") {
+	for _, line := range missingFrom(withoutTrailingCommas(after+"\n"+rewrapped(before, after)), withoutTrailingCommas(before)) {
+		if !isComment(line) && strings.Trim(line, "}]);, ") != "" && !importLine().MatchString(line) && !importLine().MatchString(line+",") {
 			lines = append(lines, "-"+line)
 		}
 	}
@@ -42,6 +42,21 @@ func Weakenings(before, after string) (lines []string) {
 		}
 	}
 	return append(lines, slices.DeleteFunc(Tampering(before, after), func(finding string) bool { return !strings.HasPrefix(finding, "replaces") })...)
+}
+
+// rewrapped returns the old lines that were only broken or joined anew, or given more cases to run with.
+func rewrapped(before, after string) (lines string) {
+	token := regexp.MustCompile(`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?://|#).*|\w+|\S`)
+	tighten := strings.NewReplacer(",\n)", ")", ",\n]", "]", ",\n}", "}")
+	tight := func(text string) string { return tighten.Replace(strings.Join(token.FindAllString(text, -1), "\n")) }
+	for _, edit := range udiff.Lines(before, after) {
+		old, now := tight(before[edit.Start:edit.End]), tight(edit.New)
+		cases, isList := strings.CutSuffix(old, "]\n)")
+		if old == now || isList && strings.HasPrefix(old, tight("@pytest.mark.parametrize")) && strings.HasPrefix(now, cases+",") {
+			lines += before[edit.Start:edit.End]
+		}
+	}
+	return lines
 }
 
 func withoutTrailingCommas(text string) string { return strings.ReplaceAll(text, ",\n", "\n") }

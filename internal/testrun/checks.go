@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"murmur8/internal/config"
 	"murmur8/internal/proc"
 )
 
@@ -112,13 +113,21 @@ func detectChecks(root, folder string) []string {
 	declared := slices.Concat(goChecks(root, dir), nodeChecks(dir, nodeManager(root, folder)), pythonChecks(dir), rustChecks(dir), rubyChecks(dir))
 	var checks []string
 	for _, line := range declared {
-		cmd, err := parseCommand(dir, line)
-		if err == nil && cmd.checkEnds() == nil && cmd.checkInstalled() == nil &&
-			!slices.ContainsFunc(cmd.calls, func(c call) bool { return c.rewrites() || c.downloads(dir) }) {
+		if isFitCheck(dir, line) {
 			checks = append(checks, inFolder(folder, line))
 		}
 	}
 	return checks
+}
+
+// isFitCheck also follows the line into the packages of a workspace.
+func isFitCheck(dir, line string) bool {
+	cmd, err := parseCommand(dir, line)
+	return err == nil && cmd.checkEnds() == nil && cmd.checkInstalled() == nil && !slices.ContainsFunc(cmd.calls, func(c call) bool {
+		return c.rewrites() || c.downloads(dir) || slices.ContainsFunc(c.inEachMember(dir), func(member config.Suite) bool {
+			return !isFitCheck(filepath.Join(dir, member.Dir), member.Command)
+		})
+	})
 }
 
 func goChecks(root, dir string) []string {

@@ -1,6 +1,7 @@
 package testrun
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -89,5 +90,18 @@ fn after() { one() }
 				t.Errorf("%s: %+v", file, c)
 			}
 		}
+	}
+}
+
+func TestTestsSeeNoArgumentsOrColourSettingsOfOurs(t *testing.T) {
+	t.Parallel()
+	for _, runner := range []string{"jest", "mocha"} {
+		dir := project(t, `-- package.json --
+{}
+-- test/a.test.js --
+it('plain', () => require('node:assert').equal([...process.argv.slice(2), process.env.NO_COLOR, process.env.FORCE_COLOR].join(''), "`+
+			os.Getenv("NO_COLOR")+os.Getenv("FORCE_COLOR")+`"));`)
+		install(t, dir, runner)
+		expect(t, run(t, dir, config.Stack{TestCommand: runner}), "passed test/a.test.js plain")
 	}
 }

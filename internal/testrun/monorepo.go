@@ -20,9 +20,10 @@ const maxPackageDepth = 3 // of folders, for packages that no workspace lists
 // detectSuites finds the packages of a monorepo that have a test command: those
 // that a workspace lists, and others near the top.
 func detectSuites(root string) []config.Suite {
+	const manifests = "package.json go.mod Cargo.toml pyproject.toml setup.py requirements.txt Gemfile pom.xml"
 	listed := slices.Concat(goWorkspace(root), nodeWorkspace(root))
 	var suites []config.Suite
-	for _, folder := range slices.Compact(slices.Sorted(slices.Values(append(nearbyPackages(root, listed), listed...)))) {
+	for _, folder := range slices.Compact(slices.Sorted(slices.Values(append(nearbyPackages(root, ".", manifests, listed), listed...)))) {
 		dir := filepath.Join(root, folder)
 		if pkg, ok := readPackage(dir); ok && !pkg.lacksScriptFor("npm test") {
 			suites = append(suites, config.Suite{Dir: folder, Command: nodeManager(root, folder) + " run test"})
@@ -30,13 +31,15 @@ func detectSuites(root string) []config.Suite {
 		if stack := detectOthers(dir, config.Stack{}); stack.TestCommand != "" {
 			suites = append(suites, config.Suite{Dir: folder, Command: stack.TestCommand})
 		}
+		if exists(dir, "go.mod") {
+			suites = append(suites, goSuites(nestedGoModules(root, folder)...)...)
+		}
 	}
 	return suites
 }
 
-// nearbyPackages lists the folders with a manifest, and looks inside none of them.
-func nearbyPackages(root string, known []string) []string {
-	const manifests = "package.json go.mod Cargo.toml pyproject.toml setup.py requirements.txt Gemfile pom.xml"
+// nearbyPackages lists the folders below top with one of the manifests, and looks inside none of them.
+func nearbyPackages(root, top, manifests string, known []string) []string {
 	const notOurs = "node_modules vendor third_party venv target dist build testdata fixtures __fixtures__ example examples samples templates"
 	var packages []string
 	var search func(folder string, depth int)
@@ -47,14 +50,35 @@ func nearbyPackages(root string, known []string) []string {
 			return
 		}
 		for _, e := range entries {
-			if inner := path.Join(folder, e.Name()); e.IsDir() && depth < maxPackageDepth && e.Name()[0] != '.' &&
+			if inner := path.Join(folder, e.Name()); e.IsDir() && depth < maxPackageDepth && e.Name()[0] != '.' && e.Name()[0] != '_' &&
 				!oneOf(e.Name(), notOurs) && !slices.Contains(known, inner) {
 				search(inner, depth+1)
 			}
 		}
 	}
-	search(".", 0)
+	search(top, 0)
 	return packages
+}
+
+// nestedGoModules lists the modules with tests below a module, at whose edges ./... stops.
+func nestedGoModules(root, folder string) (modules []string) {
+	if exists(root, "go.work") { // go works in none but those that it lists
+		return nil
+	}
+	for _, inner := range nearbyPackages(root, folder, "go.mod", nil) {
+		if len(glob(filepath.Join(root, inner), "{,*/,*/*/}*_test.go")) > 0 {
+			modules = append(modules, inner)
+		}
+		modules = append(modules, nestedGoModules(root, inner)...)
+	}
+	return modules
+}
+
+func goSuites(folders ...string) (suites []config.Suite) {
+	for _, folder := range folders {
+		suites = append(suites, config.Suite{Dir: folder, Command: goRunner().command})
+	}
+	return suites
 }
 
 // goWorkspace lists the project's modules in go.work.
@@ -100,16 +124,56 @@ func nodeWorkspace(root string) (folders []string) {
 // workspaceScript returns the script that the call runs in every package of a workspace.
 func (c call) workspaceScript() string {
 	words := append([]string{c.program()}, c.args()...)
-	everywhere := len(those(func(word string) bool { return slices.Contains(words, word) }, "--workspaces -ws --ws -r --recursive workspaces foreach")) > 0
+	everywhere := c.isTaskRunner() || len(those(func(word string) bool { return slices.Contains(words, word) }, "--workspaces -ws --ws -r --recursive workspaces foreach")) > 0
 	some := slices.ContainsFunc(words, func(word string) bool {
 		flag, _, _ := strings.Cut(word, "=")
-		return oneOf(flag, "-- -w --workspace --filter -F --include --exclude --since --from --include-workspace-root")
+		return oneOf(flag, "-- -w --workspace --filter -F --include --exclude --since --from --include-workspace-root --scope --ignore --affected")
 	})
 	operands := slices.DeleteFunc(c.operands(), func(word string) bool { return oneOf(word, "run run-script workspaces foreach") })
-	if !isPackageManager(c.program()) || !everywhere || some || len(operands) != 1 {
+	if !isPackageManager(c.program()) && !c.isTaskRunner() || !everywhere || some || len(operands) != 1 {
 		return ""
 	}
 	return operands[0]
+}
+
+func (c call) isTaskRunner() bool { return oneOf(c.program(), "turbo lerna") }
+
+// inEachMember returns the call as each package of the workspace would make it.
+func (c call) inEachMember(root string) (entries []config.Suite) {
+	script := c.workspaceScript()
+	if script == "" {
+		return nil
+	}
+	launcher, _, _ := strings.Cut(c.text, c.words[0]) // with any variables that it sets
+	for _, folder := range nodeWorkspace(root) {
+		manager := c.program()
+		if c.isTaskRunner() {
+			manager = nodeManager(root, folder)
+		}
+		if member, _ := readPackage(filepath.Join(root, folder)); member.Scripts[script] != "" && !member.lacksScriptFor(member.Scripts[script]) {
+			entries = append(entries, config.Suite{Dir: folder, Command: launcher + manager + " run " + quote(script)})
+		}
+	}
+	return entries
+}
+
+// turboSteps returns the tasks that Turborepo would run before the call's script.
+func (c call) turboSteps(root string) (entries []config.Suite) {
+	task := regexp.MustCompile(`"` + regexp.QuoteMeta(c.workspaceScript()) + `"\s*:\s*\{[^{}]*?"dependsOn"\s*:\s*\[([^\]]*)`)
+	m := task.FindStringSubmatch(readText(root, "turbo.json") + readText(root, "turbo.jsonc"))
+	if c.program() != "turbo" || m == nil {
+		return nil
+	}
+	var tasks []string
+	for _, name := range regexp.MustCompile(`"\^?([\w@/#:.-]+)"`).FindAllStringSubmatch(m[1], -1) {
+		if name[1] != c.workspaceScript() && !slices.Contains(tasks, name[1]) {
+			tasks = append(tasks, name[1])
+		}
+	}
+	if len(tasks) == 0 {
+		return nil
+	}
+	return []config.Suite{{Dir: ".", Command: "turbo run " + strings.Join(tasks, " ")}}
 }
 
 // splitWorkspace turns a command that runs a test script in every package into
@@ -128,12 +192,7 @@ func splitWorkspace(cmd *command) (Suite, error) {
 		case len(c.words) == 0 || isBuiltin(c.words[0]) || isShell(c.program()) && len(c.values("-c")) > 0:
 			return Suite{}, nil // the calls after it cannot stand alone
 		case fansOut(c):
-			for _, folder := range nodeWorkspace(cmd.root) {
-				if member, _ := readPackage(filepath.Join(cmd.root, folder)); !member.lacksScriptFor(member.Scripts[c.workspaceScript()]) && member.Scripts[c.workspaceScript()] != "" {
-					before, _, _ := strings.Cut(c.text, c.program()+" ")
-					entries = append(entries, config.Suite{Dir: folder, Command: before + c.program() + " run " + quote(c.workspaceScript())})
-				}
-			}
+			entries = slices.Concat(entries, c.turboSteps(cmd.root), c.inEachMember(cmd.root))
 		case len(c.scripts(pkg.Scripts)) == 0:
 			entries = append(entries, config.Suite{Dir: ".", Command: c.text})
 		}

@@ -30,8 +30,8 @@ func jsRunner(name, command string) runner {
 		command: command,
 		matches: func(c call) bool { return c.program() == name },
 		tests: []string{
-			"{*.,}{test,spec}" + jsExtension, "*.{snap,snapshot}",
-			"**/{test,tests,__tests__,__mocks__,__snapshots__,__fixtures__}/**",
+			"{*.,}{test,spec}" + jsExtension, "*.{test,spec}-d.{ts,tsx,mts,cts}", "*.{snap,snapshot}",
+			"**/{test,tests,test-d,__tests__,__mocks__,__snapshots__,__fixtures__}/**",
 		},
 		steering: []string{".npmrc", ".yarnrc{,.yml}", ".pnpmfile.cjs"},
 		manifest: []string{"package.json"},

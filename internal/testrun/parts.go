@@ -56,6 +56,11 @@ func resolvePart(root string, entry config.Suite) (part Part, err error) {
 	if !isJUnit {
 		stack.TestRunner = entry.Format
 	}
+	// The packages of a workspace share the runner that its top installs.
+	if own, _ := Detect(dir); entry.Format == "" && own.TestRunner == "" && exists(dir, "package.json") {
+		top, _ := readPackage(root)
+		stack.TestRunner = cmp.Or(those(top.dependsOn, nodeRunners)...)
+	}
 	part.Suite, err = resolveOne(dir, stack)
 	if isJUnit {
 		part.Runner, part.Guessed = "", false

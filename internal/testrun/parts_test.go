@@ -98,11 +98,14 @@ func TestWorkspaces(t *testing.T) {
 		want                   []string // the last is from the file to narrow to
 	}{
 		"go.work":       {"go", "", goModules + "-- go.work --\nuse (\n.\n./tool\n)", []string{"passed a_test.go TestA", "passed tool/b_test.go TestB"}},
+		"no go.work":    {"go", "", goModules, []string{"passed a_test.go TestA", "passed tool/b_test.go TestB"}},
 		"nested module": {"go", "cd tool && go test ./...", goModules, []string{"passed tool/b_test.go TestB"}},
 		"npm": {"mocha", "npm test", `-- package.json --
-{"workspaces": ["packages/*"], "scripts": {"pretest": "touch built.js", "test": "npm test --workspaces --if-present"}}
+{"workspaces": ["packages/*"], "devDependencies": {"mocha": "*"}, "scripts": {"pretest": "touch built.js", "test": "npm test --workspaces --if-present"}}
 -- packages/a/package.json --
-{"name": "a", "scripts": {"test": "mocha"}}
+{"name": "a", "scripts": {"test": "node make.js"}}
+-- packages/a/make.js --
+require('node:child_process').execSync('mocha', { stdio: 'inherit' });
 -- packages/a/test/a.js --
 it('a', () => { throw new Error(); });
 -- packages/b/package.json --
@@ -147,5 +150,27 @@ func TestWorkspaceCommandsAndMembers(t *testing.T) {
 		"-- my-apps/a/package.json --\n-- my-apps/a/node_modules/b/package.json --\n-- my-apps/old/package.json --\n-- other/package.json --")
 	if got := nodeWorkspace(dir); !slices.Equal(got, []string{"my-apps/a"}) {
 		t.Errorf("got %q", got)
+	}
+}
+
+// Turborepo hides the environment from its tasks and replays cached output, so each package runs by itself.
+func TestTurborepo(t *testing.T) {
+	t.Parallel()
+	dir := project(t, `-- package.json --
+{"workspaces": ["a"], "scripts": {"test": "turbo run test --parallel", "lint": "turbo run lint", "build": "turbo run build"}}
+-- turbo.json --
+{"tasks": {"test": {"dependsOn": ["^build", "build"]}}}
+-- node_modules/.bin/turbo --
+-- node_modules/.bin/eslint --
+-- a/package.json --
+{"scripts": {"test": "node --test", "lint": "eslint --fix", "build": "node build.js"}}`)
+	install(t, dir, "node")
+	suite := resolve(t, dir, config.Stack{})
+	var lines []string
+	for _, p := range suite.Parts {
+		lines = append(lines, p.line())
+	}
+	if !slices.Equal(lines, []string{"turbo run build", "cd a && npm run test"}) || !slices.Equal(suite.Checks, []string{"npm run build"}) {
+		t.Errorf("got %q, with the checks %q", lines, suite.Checks)
 	}
 }

@@ -41,6 +41,11 @@ func resolveSeveral(root string, stack config.Stack) (Suite, error) {
 	if !isOwn || line == goRunner().command && len(goWorkspace(root)) > 1 {
 		return resolveParts(root, detectSuites(root))
 	}
+	if line == goRunner().command {
+		if nested := nestedGoModules(root, "."); len(nested) > 0 {
+			return resolveParts(root, goSuites(append([]string{"."}, nested...)...))
+		}
+	}
 	cmd, err := parseCommand(root, line)
 	if err != nil {
 		return Suite{}, err

@@ -18,6 +18,7 @@ import (
 const (
 	watcherQuiet = 5 * time.Second // of silence after a watcher's prompt
 	maxRounds    = 25              // of running the tests that a crash cut off
+	noNpmNotice  = "npm_config_update_notifier=false"
 )
 
 // A job is one run of a suite.
@@ -108,7 +109,8 @@ func (s Suite) newJob(dir string, only []string) (*job, error) {
 	if strings.Contains(strings.Join(j.only, ""), "\n") { // the hooks take one name a line
 		j.only = nil
 	}
-	j.env = plainEnv("CI=true", "MURMUR8_REPORTS="+j.reports(), "MURMUR8_JUNIT="+j.junitFile(), "MURMUR8_ROOT="+dir, "MURMUR8_SHIMS="+j.shims())
+	// Not plainEnv: the code under test may heed those variables too.
+	j.env = []string{"CI=true", noNpmNotice, "MURMUR8_REPORTS=" + j.reports(), "MURMUR8_JUNIT=" + j.junitFile(), "MURMUR8_ROOT=" + dir, "MURMUR8_SHIMS=" + j.shims()}
 	j.narrow(nil)
 	j.isolateBytecode()
 	if err := cmp.Or(os.Mkdir(j.reports(), 0o700), os.Mkdir(j.shims(), 0o700)); err != nil {
@@ -120,7 +122,7 @@ func (s Suite) newJob(dir string, only []string) (*job, error) {
 
 // plainEnv asks programs for output with no colour or notices.
 func plainEnv(more ...string) []string {
-	return append([]string{"NO_COLOR=1", "FORCE_COLOR=0", "TERM=dumb", "npm_config_update_notifier=false"}, more...)
+	return append([]string{"NO_COLOR=1", "FORCE_COLOR=0", "TERM=dumb", noNpmNotice}, more...)
 }
 
 func (j *job) close() {

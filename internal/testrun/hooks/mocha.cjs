@@ -12,6 +12,10 @@ const describe = (error) => inspect(error).replace(/^ +at .*(node:|node_modules)
 const { loadFilesAsync, run } = Mocha.prototype;
 let unloaded = 0;
 
+// Tests share this process, and must not see the arguments that preload.cjs added.
+const added = process.argv.indexOf(__filename);
+if (process.argv[added + 1] === '--no-parallel') process.argv.splice(added - 1, 3);
+
 // One file that does not load would keep all from running.
 Mocha.prototype.loadFilesAsync = async function (...args) {
   Mocha.prototype.loadFilesAsync = loadFilesAsync; // a test may start a Mocha of its own
@@ -39,6 +43,8 @@ function leaveOpenGroups(mocha) {
 
 Mocha.prototype.run = function (done) {
   Mocha.prototype.run = run;
+  // Compiled tests go by other names than the files that are wanted.
+  if (!this.files.some((file) => only.includes(path.resolve(file)))) only.length = 0;
   prepare(this.suite);
   const runner = run.call(this, (failures) => done(failures + unloaded));
   const reported = new Set();

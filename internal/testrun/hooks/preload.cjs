@@ -32,6 +32,11 @@ function steer() {
   const report = path.join(env.MURMUR8_REPORTS, `${Date.now()}-${process.pid}.json`);
   const coverage = path.join(__dirname, 'coverage');
   fs.writeFileSync(report, '');
+  if (runner === 'jest') {
+    // Jest reads its arguments at once. Tests that share its process must not see ours.
+    const given = [...argv];
+    setImmediate(() => argv.splice(0, argv.length, ...given));
+  }
 
   drop(/^(-b|--bail)(=|$)/, /^\d+$/);
   drop(/^(-u|--update|--updateSnapshot|--update-snapshot|--json|--ci|--run|--watch|--watchAll)(=|$)/, /^(true|false)$/);
