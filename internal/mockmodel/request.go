@@ -44,6 +44,9 @@ func (r *Request) count(part gjson.Result) {
 	value := part.Value()
 	if block, ok := value.(object); ok {
 		delete(block, "cache_control")
+		if block["role"] != nil {
+			delete(block, "id") // Codex numbers its messages, which the model does not see
+		}
 	}
 	r.input = append(r.input, compact(value)...)
 	if part.Get("cache_control").Exists() {
