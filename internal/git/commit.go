@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"murmur8/internal/proc"
@@ -51,6 +52,9 @@ type Draft struct {
 // what they made of it. Keeping this apart from NewCommit lets the caller check a
 // hook's changes before any branch has them.
 func (r *Repo) RunHooks(ctx context.Context, hooksDir string, draft Draft) (Draft, error) {
+	if !slices.ContainsFunc([]string{"pre-commit", "prepare-commit-msg", "commit-msg"}, func(name string) bool { return findHook(hooksDir, name) != "" }) {
+		return draft, nil
+	}
 	err := r.withTree(draft.Tree, func(private *Repo) error {
 		messageFile := filepath.Join(filepath.Dir(private.index), "COMMIT_EDITMSG")
 		if err := os.WriteFile(messageFile, []byte(draft.Message), 0o600); err != nil {
@@ -72,11 +76,17 @@ func (r *Repo) RunHooks(ctx context.Context, hooksDir string, draft Draft) (Draf
 	return draft, err
 }
 
+// findHook passes over a hook that is absent or not executable, as git does.
+func findHook(hooksDir, name string) string {
+	hook, _ := exec.LookPath(filepath.Join(hooksDir, name))
+	return hook
+}
+
 // RunHook runs one hook, if the user has it.
 func (r *Repo) RunHook(ctx context.Context, hooksDir, name string, args ...string) error {
-	hook, missing := exec.LookPath(filepath.Join(hooksDir, name))
-	if missing != nil {
-		return nil //nolint:nilerr // git also passes over a hook that is absent or not executable
+	hook := findHook(hooksDir, name)
+	if hook == "" {
+		return nil
 	}
 	env := []string{"GIT_EDITOR=:"}
 	if r.index != "" {

@@ -127,7 +127,7 @@ func (f *failure) Error() string {
 func (f *failure) Unwrap() error { return f.cause }
 
 func splitZ(out string) []string {
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+	return slices.DeleteFunc(strings.Split(out, "\x00"), func(field string) bool { return field == "" })
 }
 
 func (r *Repo) joinZ(paths []string) string {

@@ -1,12 +1,15 @@
 package git
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/renameio/v2"
 )
@@ -56,10 +59,34 @@ func (c *Camera) Reset() error {
 
 // Snapshot records the working tree. Files under the folders in always count even if git ignores them.
 func (c *Camera) Snapshot(always ...string) (Tree, error) {
-	paths, err := c.list("--modified", "--others")
+	paths, err := together(c.lister("--others"), func() ([]string, error) {
+		out, err := c.private.git("diff-files", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty")
+		return c.private.projectPaths(out), err
+	})
 	if err != nil {
 		return "", err
 	}
+	return c.record(paths, always)
+}
+
+// Retake is Snapshot, but takes all files other than these and the documents to be as they were in the last one.
+func (c *Camera) Retake(files []string, always ...string) (Tree, error) {
+	const most = 200 // past this, matching costs more than it saves
+	flags := []string{"--modified", "--others", "--"}
+	for _, name := range files {
+		if len(files) > most || strings.HasPrefix(path.Base(name), ".git") { // such a file changes how git sees the others
+			return c.Snapshot(always...)
+		}
+		flags = append(flags, ":(literal)"+c.private.fromTop(name))
+	}
+	paths, err := c.list(flags...)
+	if err != nil {
+		return "", err
+	}
+	return c.record(paths, always)
+}
+
+func (c *Camera) record(paths, always []string) (Tree, error) {
 	// A name that ends in a slash is a nested repository, which has its own history.
 	paths = slices.DeleteFunc(paths, func(name string) bool { return strings.HasSuffix(name, "/") })
 	for _, dir := range always {
@@ -84,29 +111,44 @@ func (c *Camera) Files() ([]string, error) {
 
 // Unseen lists what snapshots leave out: ignored files, nested repositories and submodules.
 func (c *Camera) Unseen() ([]string, error) {
-	ignored, err := c.list("--others", "--ignored", "--directory")
-	nested, nestedErr := c.list("--others")
-	staged, stagedErr := c.private.git("ls-files", "-z", "--stage")
-	for _, line := range splitZ(staged) {
-		if _, name, _ := strings.Cut(line, "\t"); strings.HasPrefix(line, submoduleMode) {
-			nested = append(nested, c.private.toProject(name))
+	return together(c.lister("--others", "--ignored", "--directory"), c.lister("--others"), func() (submodules []string, err error) {
+		staged, err := c.private.git("ls-files", "-z", "--stage")
+		for line := range strings.SplitSeq(staged, "\x00") {
+			if _, name, _ := strings.Cut(line, "\t"); strings.HasPrefix(line, submoduleMode) {
+				submodules = append(submodules, c.private.toProject(name))
+			}
 		}
+		return submodules, err
+	})
+}
+
+// together joins lists that are made at the same time, as each may walk the whole checkout.
+func together(listers ...func() ([]string, error)) ([]string, error) {
+	lists, errs := make([][]string, len(listers)), make([]error, len(listers))
+	var all sync.WaitGroup
+	for i, list := range listers {
+		all.Go(func() { lists[i], errs[i] = list() })
 	}
-	return append(ignored, nested...), errors.Join(err, nestedErr, stagedErr)
+	all.Wait()
+	return slices.Concat(lists...), cmp.Or(errs...)
+}
+
+func (c *Camera) lister(flags ...string) func() ([]string, error) {
+	return func() ([]string, error) { return c.list(flags...) }
 }
 
 func (c *Camera) list(flags ...string) ([]string, error) {
-	args := append([]string{"ls-files", "-z", "--exclude-standard"}, flags...)
+	args := []string{"ls-files", "-z", "--exclude-standard"}
 	for _, pattern := range c.Skip {
 		if name, isAnchored := strings.CutPrefix(pattern, "/"); isAnchored {
 			pattern = "/" + c.private.fromTop(name)
 		}
 		args = append(args, "--exclude="+pattern)
 	}
-	out, err := c.private.git(args...)
-	paths := c.private.projectPaths(out)
-	for i, name := range splitZ(out) {
-		if strings.HasSuffix(name, "/") && !strings.HasSuffix(paths[i], "/") {
+	out, err := c.private.git(append(args, flags...)...)
+	paths := splitZ(out)
+	for i, name := range paths {
+		if paths[i] = c.private.toProject(name); strings.HasSuffix(name, "/") && !strings.HasSuffix(paths[i], "/") {
 			paths[i] += "/"
 		}
 	}

@@ -58,7 +58,8 @@ func (r *Repo) Changes(from, to Tree) ([]Change, error) {
 	if from == to {
 		return nil, nil
 	}
-	out, err := r.git("diff-tree", "-r", "-z", "--no-renames", string(from), string(to))
+	// Git would load the index, which it does not need for this.
+	out, err := r.withIndex(filepath.Join(r.GitDir, "no-index")).git("diff-tree", "-r", "-z", "--no-renames", string(from), string(to))
 	return r.parseChanges(out), err
 }
 
@@ -98,18 +99,6 @@ func (r *Repo) Content(e Entry) ([]byte, error) {
 }
 
 const submoduleMode = "160000"
-
-// Graft returns base with these versions of files in it.
-func (r *Repo) Graft(base Tree, entries []Entry) (tree Tree, err error) {
-	err = r.withTree(base, func(private *Repo) error {
-		if err := private.setEntries(entries, len(base)); err != nil {
-			return err
-		}
-		tree, err = private.writeTree()
-		return err
-	})
-	return tree, err
-}
 
 // Restore puts these versions of files into the working tree.
 func (r *Repo) Restore(entries []Entry) error {

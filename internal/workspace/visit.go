@@ -63,7 +63,7 @@ func (w *Workspace) savedIndex() string { return w.run.Path("user-index") }
 func (w *Workspace) BeginVisit(name string) (Visit, error) {
 	v, err := run.Step(w.run, "begin", func() (v Visit, err error) {
 		v = Visit{Name: name, Controls: w.controls(), Settings: w.repo.ContentSettings()}
-		if v.sight, err = w.look(); err != nil {
+		if v.sight, err = w.glance(nil); err != nil {
 			return v, err
 		}
 		if v.Dirty, err = w.changes(v.Head.Tree, v.Tree); err != nil {

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"murmur8/internal/git"
 	"murmur8/internal/run"
@@ -37,6 +38,7 @@ type Workspace struct {
 	usersWork []string // uncommitted when the last visit began
 	visits    []window
 	saves     int
+	scanned   time.Time // when this process last looked at every file
 }
 
 // A claim marks a file as changed by the run.
@@ -78,11 +80,31 @@ type sight struct {
 	Changes []git.Change
 }
 
-func (w *Workspace) look() (s sight, err error) {
+func (w *Workspace) look() (sight, error) {
+	s, err := w.see(func() (git.Tree, error) { return w.camera.Snapshot(w.always...) })
+	w.scanned = time.Now()
+	return s, err
+}
+
+// glance is look for when only the engine has had a turn, and has changed no more than these files.
+// Just after a look it spares the walk through a large checkout. An edit that it misses is found by the next look.
+func (w *Workspace) glance(files []string) (sight, error) {
+	if time.Since(w.scanned) > time.Second {
+		return w.look()
+	}
+	return w.see(func() (git.Tree, error) {
+		if len(files) == 0 {
+			return w.Tree, nil
+		}
+		return w.camera.Retake(files, w.always...)
+	})
+}
+
+func (w *Workspace) see(snapshot func() (git.Tree, error)) (s sight, err error) {
 	if s.Head, err = w.repo.Head(); err != nil {
 		return s, err
 	}
-	if s.Tree, err = w.camera.Snapshot(w.always...); err != nil || s.Tree == w.Tree {
+	if s.Tree, err = snapshot(); err != nil || s.Tree == w.Tree {
 		return s, err
 	}
 	if err := w.repo.SetRef(w.run.SnapshotRefs()+string(s.Tree), string(s.Tree)); err != nil || w.Tree == "" {
@@ -106,11 +128,19 @@ func isStateFile(name string) bool {
 
 // Observe does act, if there is one, and returns all that has changed since the last look.
 func (w *Workspace) Observe(step string, act func() error) ([]git.Change, error) {
+	return w.observe(step, act, nil)
+}
+
+// observe is told the paths that act changes, if they are known.
+func (w *Workspace) observe(step string, act func() error, paths []string) ([]git.Change, error) {
 	s, err := run.Step(w.run, step, func() (sight, error) {
 		if act != nil {
 			if err := act(); err != nil {
 				return sight{}, err
 			}
+		}
+		if len(paths) > 0 {
+			return w.glance(paths)
 		}
 		return w.look()
 	})
@@ -126,7 +156,7 @@ func (w *Workspace) Apply(step string, paths []string, act func() error) ([]git.
 	for _, name := range paths {
 		delete(w.litter, name)
 	}
-	changes, err := w.Observe(step, act)
+	changes, err := w.observe(step, act, paths)
 	intended, others := Partition(changes, func(c git.Change) bool { return slices.Contains(paths, c.Path()) })
 	w.Edited(others)
 	return intended, err
