@@ -18,7 +18,7 @@ import (
 // BenchmarkEngine times what is left of a run when its agent and its tests are taken out.
 func BenchmarkEngine(b *testing.B) {
 	program := build(b)
-	row := newTable(b, "files", "start s", "alex s", "cass s", "nigel s", "codey and commit s", "in all s", "git processes", "peak MB")
+	row := newTable(b, "files", "start s", "alex s", "cass s", "nigel s", "codey s", "commit s", "in all s", "git processes", "peak MB")
 	for _, files := range []int{0, 10_000, 100_000} {
 		f := overtime(b)
 		for i := range files {
@@ -35,12 +35,15 @@ func BenchmarkEngine(b *testing.B) {
 			return work.delivery
 		})
 		work := timed[median.dir]
-		row(len(f.Project), work.stages[0].Seconds(), work.stages[1].Seconds(), work.stages[2].Seconds(), work.stages[3].Seconds(), work.stages[4].Seconds(),
-			median.wall.Seconds(), work.gits, median.peakKB/1024)
+		cells := []any{len(f.Project)}
+		for _, took := range append(work.stages, work.wall) {
+			cells = append(cells, took.Seconds())
+		}
+		row(append(cells, work.gits, median.peakKB/1024)...)
 	}
 }
 
-// ownWork is a run less its agent and tests. Stages are the spans before the first agent call, and after each.
+// ownWork is a run less its agent and tests. A stage begins with the end of each agent call, and the commit with that of the last test run.
 type ownWork struct {
 	delivery
 	stages []time.Duration
@@ -75,13 +78,13 @@ func timeOwnWork(b *testing.B, program, dir string, f mockmodel.Feature) (w ownW
 
 	spans := append(readSpans(run(b, tools, "cat", log)), span{start: last.Add(w.wall)})
 	w.stages, w.wall = []time.Duration{0}, 0
-	for _, s := range spans {
+	for i, s := range spans {
 		gap := max(0, s.start.Sub(last))
 		w.stages[len(w.stages)-1] += gap
 		if w.wall += gap; s.end.After(last) {
 			last = s.end
 		}
-		if s.name == "agent" {
+		if s.name == "agent" || i == len(spans)-2 {
 			w.stages = append(w.stages, 0)
 		}
 	}

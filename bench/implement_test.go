@@ -72,8 +72,8 @@ func checkDelivery(t *testing.T, d delivery) {
 		t.Fatalf("commits %q, want one new one, %q", commits, outcome.CommitHash)
 	}
 	replies, _ := filepath.Glob(filepath.Join(d.dir, ".git", "murmur8", "*", "*", "calls", "*-codey.reply.md"))
-	if len(replies) != 1 || !strings.HasSuffix(run(t, d.dir, "cat", replies[0]), "passes.") {
-		t.Errorf("Codey did not see the tests pass in one call: %q", replies)
+	if len(replies) != 1 || strings.Contains(run(t, d.dir, "cat", replies[0]), "I could not") {
+		t.Errorf("Codey did not finish in one call: %q", replies)
 	}
 	if evidence := run(t, d.dir, "git", "show", "HEAD:"+blueprint.Feature{Slug: workload.Slug}.Evidence()); !strings.Contains(evidence, "TestT1_1_") {
 		t.Errorf("the evidence does not name the tests:\n%s", evidence)

@@ -42,10 +42,10 @@ func isolated(t testing.TB, needed ...string) bool {
 	return mockmodel.Isolated(t, needed...)
 }
 
-func build(t testing.TB) string {
+func build(t testing.TB, flags ...string) string {
 	t.Helper()
 	program := filepath.Join(t.TempDir(), "murmur8")
-	run(t, testenv.Root(), "go", "build", "-buildvcs=false", "-o", program, "./cmd/murmur8")
+	run(t, testenv.Root(), slices.Concat([]string{"go", "build", "-buildvcs=false", "-o", program}, flags, []string{"./cmd/murmur8"})...)
 	return program
 }
 
@@ -91,7 +91,12 @@ func newRepository(t testing.TB, files []agent.File) string {
 // implement has one CLI play every persona.
 func implement(t testing.TB, program, cli string, f mockmodel.Feature) delivery {
 	t.Helper()
-	model, d := mockmodel.Start(t, f.Script), delivery{dir: newProject(t, program, f)}
+	return implementWith(t, program, cli, f, mockmodel.Start(t, f.Script))
+}
+
+func implementWith(t testing.TB, program, cli string, f mockmodel.Feature, model *mockmodel.Server) delivery {
+	t.Helper()
+	d := delivery{dir: newProject(t, program, f)}
 	d.add(t, model.Connect(t, cli), implementing(program, f, "--agent", cli)...)
 	d.Figures = model.Figures()
 	checkCommit(t, d.dir, f, mockmodel.Stages()...)

@@ -3,6 +3,7 @@ package git
 import (
 	"cmp"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -184,11 +185,20 @@ func copyIndex(from, to string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return os.RemoveAll(to)
 	}
-	data, err := os.ReadFile(from)
+	source, err := os.Open(from)
 	if err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(to, data, 0o644); err != nil {
+	defer source.Close()
+	target, err := renameio.NewPendingFile(to, renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
+	if err != nil {
+		return err
+	}
+	defer target.Cleanup() //nolint:errcheck // it only removes what a failure left
+	if _, err := io.Copy(target.File, source); err != nil {
+		return err
+	}
+	if err := target.CloseAtomicallyReplace(); err != nil {
 		return err
 	}
 	return os.Chtimes(to, info.ModTime(), info.ModTime())

@@ -69,6 +69,12 @@ func stagesOf(prompt string) []string {
 
 func isFix(prompt string) bool { return strings.Contains(prompt, "\nCAUSE: <") }
 
+// isForOthers reports whether the call is for some stories only, and the file is named after none of them.
+func isForOthers(file agent.File, prompt string) bool {
+	stories := find(`for these stories, and no others: ([^.]+)`, prompt)
+	return stories != "" && !slices.ContainsFunc(strings.Split(stories, ", "), func(story string) bool { return strings.Contains(path.Base(file.Path), story) })
+}
+
 func (f Feature) needs(stage, prompt string) []agent.File {
 	persona, _, _ := strings.Cut(stage, "-")
 	files := f.Project
@@ -77,6 +83,9 @@ func (f Feature) needs(stage, prompt string) []agent.File {
 			files = slices.Concat(files, f.Files(earlier))
 		}
 	}
+	files = slices.DeleteFunc(slices.Clone(files), func(file agent.File) bool {
+		return strings.HasPrefix(path.Base(file.Path), "story-") && isForOthers(file, prompt)
+	})
 	return pick(files, f.Needs[persona]...)
 }
 
@@ -89,7 +98,7 @@ func (f Feature) reply(stages []string, prompt string) string {
 		reply += f.Report
 	}
 	for _, stage := range stages {
-		reply += workload.Blocks(f.Files(stage))
+		reply += workload.Blocks(slices.DeleteFunc(slices.Clone(f.Files(stage)), func(file agent.File) bool { return isForOthers(file, prompt) }))
 	}
 	return reply
 }
