@@ -43,14 +43,15 @@ func (a *app) listRuns(states []run.State, asJSON bool) error {
 	results, rows := []result{}, [][]string{}
 	for _, state := range states {
 		next := ""
-		if q := state.Question; q != nil && q.Open {
+		switch q := state.Question; {
+		case q != nil && q.Open:
 			next = "murmur8 answer " + shellWord(state.Slug) + ` "your answer"`
-		} else if q != nil {
+		case q != nil:
 			// Pasted without the brackets, it would give the first answer.
 			next = "murmur8 answer " + shellWord(state.Slug) + " <" + strings.Join(q.Choices, "|") + ">"
-		} else if state.Task != nil {
+		case state.Task != nil:
 			next = "murmur8 submit " + shellWord(state.Slug)
-		} else if !state.Over() && state.Status != run.Running {
+		case !state.Over() && state.Status != run.Running:
 			next = "murmur8 resume " + shellWord(state.Slug)
 		}
 		results = append(results, resultOf(state))
