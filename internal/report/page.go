@@ -33,7 +33,7 @@ func IsPage(start []byte) bool {
 // HTML renders the page. It has no script, and its policy allows nothing but its own style sheet.
 func (r *Report) HTML() ([]byte, error) {
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"capital": capital, "money": history.Money, "percent": func(x float64) string { return fmt.Sprintf("%.2f%%", x) },
+		"around": around, "capital": capital, "money": history.Money, "percent": func(x float64) string { return fmt.Sprintf("%.2f%%", x) },
 		"duration": func(ms int64) string { return duration(float64(ms)) },
 		"date":     func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
 	}).Parse(pageTemplate)
@@ -52,6 +52,14 @@ func (r *Report) HTML() ([]byte, error) {
 		"R": r, "Features": features, "Style": template.CSS(styleSheet), "StyleDigest": base64.StdEncoding.EncodeToString(digest[:]),
 	})
 	return bytes.Map(visible, text.Bytes()), errors.Join(append(faults, err)...)
+}
+
+// around splits text into what is before a part, the part, and the rest; or not at all.
+func around(text, part string) []string {
+	if before, after, found := strings.Cut(text, " "+part+" "); found {
+		return []string{before + " ", part, " " + after}
+	}
+	return []string{text}
 }
 
 // visible puts a mark in place of control characters and of those that reorder text, with which a diff could lie.

@@ -33,6 +33,7 @@ type line struct {
 	text, code   string // as written, and masked
 	previous     string // the masked line of code above
 	outer        []string
+	block        string // names the block that it is in
 	lang         language
 	words        []string // its names and those of the blocks around it
 	tried        int
@@ -43,7 +44,7 @@ type line struct {
 
 const maxLineLength = 400 // anything longer was generated
 
-var patterns = sync.OnceValue(func() (p struct{ untouchable, loop, openLoop, fragile, word *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ untouchable, loop, openLoop, fragile, word, groups *regexp.Regexp }) {
 	// Imports and declarations only stop the build. Code that deletes or kills must not go astray.
 	p.untouchable = regexp.MustCompile(`^\s*(import\b|from \S+ import|package |use |#|@|export .* from |\} from |"\x01*";?\s*$)|\brequire\(|__name__|` +
 		`\b(RemoveAll|rmtree|rm|rmSync|rimraf|remove_dir_all|rm_rf|[kK]ill\w*)\b`)
@@ -51,6 +52,7 @@ var patterns = sync.OnceValue(func() (p struct{ untouchable, loop, openLoop, fra
 	p.openLoop = regexp.MustCompile(`^\s*((while|loop|do|until)\b|for [^;:]*\{\s*$|for \{)`)
 	p.fragile = regexp.MustCompile(`^\s*case\b|[cC]ompile\(|RegExp\(`)
 	p.word = regexp.MustCompile(`[A-Za-z_]\w{2,}`)
+	p.groups = regexp.MustCompile(`^.*(::| > )|\[.*\]$`)
 	return p
 })
 
@@ -71,7 +73,7 @@ func mutationsOf(file, text string, numbers []int) (all []mutation) {
 		}
 		outer = slices.DeleteFunc(outer, func(o string) bool { return indent(o) >= indent(l.code) })
 		if _, isChanged := slices.BinarySearch(numbers, number); isChanged && len(l.code) <= maxLineLength && !p.untouchable.MatchString(l.code) {
-			l.outer = slices.Clone(outer)
+			l.outer, l.block = slices.Clone(outer), file+strings.Join(outer, "")
 			l.words = p.word.FindAllString(strings.Join(outer, " ")+" "+l.text, -1)
 			l.isInOpenLoop = slices.ContainsFunc(outer, p.openLoop.MatchString)
 			all = append(all, l.mutations()...)

@@ -19,10 +19,11 @@ type order struct {
 	turn    int
 	aims    map[string]map[string]bool // the words of each test, by id
 	rarity  map[string]int             // in how many mutations a word is
+	visits  map[string]int             // how often a block has been broken, so that a long table does not take every turn
 }
 
 func newOrder(mutations []mutation, tests map[string]string, unseen []proof.Claim) *order {
-	o := &order{singles: mutations, aims: map[string]map[string]bool{}, rarity: map[string]int{}}
+	o := &order{singles: mutations, aims: map[string]map[string]bool{}, rarity: map[string]int{}, visits: map[string]int{}}
 	for _, k := range []kind{value, condition} {
 		var pack mutant
 		for _, m := range mutations {
@@ -40,9 +41,11 @@ func newOrder(mutations []mutation, tests map[string]string, unseen []proof.Clai
 	for _, c := range unseen {
 		own := maps.Clone(tests)
 		maps.DeleteFunc(own, func(file, _ string) bool { return !slices.Contains(c.Files, file) })
-		cases, _ := proof.Cases(own, []string{c.ID})
+		// A runner's name for a test starts with its groups, which are on other lines of the source.
+		mark := patterns().groups.ReplaceAllString(c.ID, "")
+		cases, _ := proof.Cases(own, []string{mark})
 		o.aims[c.ID] = map[string]bool{}
-		for _, word := range patterns().word.FindAllString(cases[c.ID], -1) {
+		for _, word := range patterns().word.FindAllString(cases[mark], -1) {
 			o.aims[c.ID][word] = true
 		}
 	}
@@ -79,13 +82,14 @@ func (o *order) next(unseen []proof.Claim) mutant {
 		if m.kind == crash {
 			score /= 10
 		}
-		if score /= float64(1 + 2*m.line.tried); score > bestScore {
+		if score /= float64(2 + 4*m.line.tried + o.visits[m.line.block]); score > bestScore {
 			best, bestScore = i, score
 		}
 	}
 	m := o.singles[best]
 	o.singles = slices.Delete(o.singles, best, best+1)
 	m.line.tried++
+	o.visits[m.line.block]++
 	return mutant{m}
 }
 
