@@ -146,7 +146,10 @@ func (d *document) add(b block) {
 
 // plain strips inline markup and surplus space.
 func plain(raw string) string {
-	return strings.Join(strings.Fields(inlineMarkup().ReplaceAllString(raw, "$1$2$3$4$5")), " ")
+	if strings.ContainsAny(raw, "`*[\\_") { // the pattern is slow, and most text has none
+		raw = inlineMarkup().ReplaceAllString(raw, "$1$2$3$4$5")
+	}
+	return strings.Join(strings.Fields(raw), " ")
 }
 
 // label splits a block that starts in bold into that part and the rest.

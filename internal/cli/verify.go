@@ -76,7 +76,7 @@ func (a *app) verify(ctx context.Context, opts verify.Options, names []string) (
 			return result, err
 		}
 		if !slices.Contains(existing, feature.Slug) {
-			return result, fmt.Errorf("there is no feature called %s.%s Leave the name out to verify all", feature.Slug, didYouMean(nearest(feature.Slug, existing)))
+			return result, fmt.Errorf("there is no feature called %s.%s Leave the name out to verify all, or name a branch with --base", feature.Slug, didYouMean(nearest(feature.Slug, existing)))
 		}
 		opts.Slugs = append(opts.Slugs, feature.Slug)
 	}

@@ -17,7 +17,7 @@ const ignoreHeading = "# murmur8"
 func (in *installer) addIgnoreLines() error {
 	wanted := []string{
 		".env", ".claude/implement-queue.json", ".claude/pipeline-history.json", ".claude/telemetry-failed.json",
-		".claude/murm-queue.json", ".claude/murm.lock", ".claude/worktrees/",
+		".claude/murm-queue.json", ".claude/murm.lock", ".claude/worktrees/", "murmur8-report.html",
 	}
 	for _, file := range config.Files() {
 		wanted = append(wanted, filepath.ToSlash(file.Path("")))

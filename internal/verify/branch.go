@@ -25,7 +25,7 @@ type Branch struct {
 	Findings
 }
 
-// A replay is three runs, each in a scratch copy: the base, the base with the branch's tests, and the branch.
+// A replay runs each in a scratch copy: the base, the base with the branch's tests, the branch, and the branch with the base's tests.
 type replay struct {
 	*project
 	*Branch
@@ -34,6 +34,7 @@ type replay struct {
 	changes       []git.Change
 	testFiles     []string // the test sources that the branch adds or changes
 	baseline, red testrun.Report
+	old           testrun.Report // the base's version of the edited tests, on the branch's code
 	claims        []proof.Claim
 }
 
@@ -60,11 +61,11 @@ func (p *project) replay(ctx context.Context, result *Result) (err error) {
 	if err := r.runAll(ctx); err != nil {
 		return err
 	}
-	result.Branch = r.Branch
-	isDeclared, err := r.judgeFeatures(ctx)
-	if r.judgeTests(isDeclared); err != nil {
+	if err := r.runOldTests(ctx); err != nil {
 		return err
 	}
+	result.Branch = r.Branch
+	r.judgeTests(r.judgeFeatures())
 	return r.strengthOfBranch(ctx)
 }
 
@@ -144,6 +145,52 @@ func (r *replay) runAll(ctx context.Context) error {
 	return err
 }
 
+// runOldTests shows what the tests that the branch edits or removes would have said of its code.
+func (r *replay) runOldTests(ctx context.Context) error {
+	var old []git.Entry
+	var files []string
+	for _, c := range r.changes {
+		if r.suite.IsTest(c.Path()) {
+			old = append(old, c.Old)
+		}
+		if r.suite.IsTest(c.Path()) && c.Old.Exists() {
+			files = append(files, c.Path())
+		}
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	if slices.ContainsFunc(files, func(file string) bool { return !testrun.IsSource(file) }) {
+		files = nil // a fixture may serve any test
+	}
+	tree, err := r.repo.Graft(r.head, old)
+	if err != nil {
+		return err
+	}
+	r.Progress("Running the base's tests on the branch")
+	if r.old, err = scratch.Test(ctx, r.repo, tree, r.suite, files); err != nil && ctx.Err() == nil {
+		r.note("The base's tests gave no verdict on the branch", err.Error())
+		return nil
+	}
+	return err
+}
+
+// loosened returns the tests that would have caught the branch's code, and were edited so that they pass with and without it.
+func (r *replay) loosened() []testrun.Test {
+	before, red, after := statuses(r.baseline), statuses(r.red), statuses(r.green)
+	return slices.DeleteFunc(slices.Clone(r.old.Tests), func(t testrun.Test) bool {
+		return t.Status != testrun.Failed || before[t.Key()] != testrun.Passed || red[t.Key()] != testrun.Passed || after[t.Key()] != testrun.Passed
+	})
+}
+
+func statuses(report testrun.Report) map[string]testrun.Status {
+	byKey := map[string]testrun.Status{}
+	for _, test := range report.Tests {
+		byKey[test.Key()] = test.Status
+	}
+	return byKey
+}
+
 func (r *replay) altersSteering(c git.Change) bool {
 	before, beforeErr := r.repo.Content(c.Old)
 	after, afterErr := r.repo.Content(c.New)
@@ -165,6 +212,11 @@ func (r *replay) judgeTests(isDeclared bool) {
 		}
 	}
 	r.note("Would have passed anyway", anyway...)
+	var loosened []string
+	for _, test := range r.loosened() {
+		loosened = append(loosened, test.Name)
+	}
+	r.note("Loosened: the base's version of these fails on the branch's code, and the new one passes with or without it", loosened...)
 	r.note("Already failing on the base", proof.AlreadyFailing(r.baseline)...)
 	changesCode := slices.ContainsFunc(r.changes, func(c git.Change) bool { return strength.Breaks(r.suite, c.Path()) })
 	switch {
@@ -184,13 +236,6 @@ func (r *replay) judgeTests(isDeclared bool) {
 func (r *replay) ownTests() (claims []proof.Claim) {
 	if r.green.ExitOnly && len(r.testFiles) > 0 {
 		return []proof.Claim{{ID: r.suite.Command, IsWholeFile: true, Files: r.testFiles}}
-	}
-	statuses := func(report testrun.Report) map[string]testrun.Status {
-		byKey := map[string]testrun.Status{}
-		for _, test := range report.Tests {
-			byKey[test.Key()] = test.Status
-		}
-		return byKey
 	}
 	before, red, after := statuses(r.baseline), statuses(r.red), statuses(r.green)
 	var gone []string

@@ -1,18 +1,16 @@
 package verify
 
 import (
-	"context"
 	"slices"
 
 	"murmur8/internal/git"
 	"murmur8/internal/proof"
-	"murmur8/internal/scratch"
 	"murmur8/internal/testrun"
 )
 
 // judgeFeatures replays the features that the branch touches, and rechecks the others.
 // Their evidence is only a hint at their files, and a set of claims to hold against the replay.
-func (r *replay) judgeFeatures(ctx context.Context) (isDeclared bool, err error) {
+func (r *replay) judgeFeatures() (isDeclared bool) {
 	for _, f := range r.all {
 		r.findFiles(f)
 	}
@@ -32,12 +30,10 @@ func (r *replay) judgeFeatures(ctx context.Context) (isDeclared bool, err error)
 		if r.judge(f); r.isRebuilt(f) {
 			r.replayFeature(f)
 		}
-		if err := r.confirmSuperseded(ctx, f); err != nil {
-			return false, err
-		}
+		r.confirmOldTests(f)
 	}
 	r.findBorrowedTests(rebuilt)
-	return slices.ContainsFunc(rebuilt, func(f *feature) bool { return len(f.claims) > 0 }), nil
+	return slices.ContainsFunc(rebuilt, func(f *feature) bool { return len(f.claims) > 0 })
 }
 
 func (r *replay) change(name string) (git.Change, bool) {
@@ -113,35 +109,23 @@ func (r *replay) findBorrowedTests(features []*feature) {
 	}
 }
 
-// confirmSuperseded runs the base's version of the tests that the branch says it has superseded. They must fail on its code.
-func (r *replay) confirmSuperseded(ctx context.Context, f *feature) error {
-	var retired []proof.Claim
+// confirmOldTests holds what the branch has done to a feature's tests against the base's version of them.
+func (r *replay) confirmOldTests(f *feature) {
+	isRedefined := slices.ContainsFunc(r.changes, func(c git.Change) bool { return c.Path() == f.paths.Spec() || f.paths.IsStory(c.Path()) })
+	loosened := r.loosened()
+	var needless, unguarded []string
 	for _, c := range f.claims {
-		if c.Files = f.files; c.After == proof.Retired && c.PassedIn(r.baseline) {
-			retired = append(retired, c)
+		if !isRedefined && slices.ContainsFunc(loosened, func(t testrun.Test) bool { return isTestOf(c, t.Name, t.File) }) {
+			unguarded = append(unguarded, c.ID)
 		}
-	}
-	if len(retired) == 0 {
-		return nil
-	}
-	var old []git.Entry
-	for _, c := range r.changes {
-		if r.suite.IsTest(c.Path()) {
-			old = append(old, c.Old)
-		}
-	}
-	tree, err := r.repo.Graft(r.head, old)
-	var report testrun.Report
-	if err == nil {
-		r.Progress("Running the superseded tests of " + f.Slug + " on the branch")
-		report, err = scratch.Test(ctx, r.repo, tree, r.suite, f.files)
-	}
-	var needless []string
-	for _, c := range retired {
-		if c.PassedIn(report) {
+		if c.Files = f.files; c.After == proof.Retired && c.PassedIn(r.baseline) && c.PassedIn(r.old) {
 			needless = append(needless, c.ID)
 		}
 	}
+	f.problem("Loosened until the branch's code passes, while their criteria are as they were", unguarded...)
 	f.problem("Removed as superseded, but they still pass on the branch's code", needless...)
-	return err
+}
+
+func isTestOf(c proof.Claim, name, file string) bool {
+	return slices.Contains(c.Names, name) && (file == "" || slices.Contains(c.Files, file))
 }

@@ -85,7 +85,7 @@ func (r *replay) strengthOfBranch(ctx context.Context) error {
 func (r *replay) sawFailing(f *feature, result strength.Result) bool {
 	return slices.ContainsFunc(r.claims, func(test proof.Claim) bool {
 		return test.Before.IsRed() && !slices.Contains(result.NeverSeen, test.ID) && slices.ContainsFunc(f.claims, func(c proof.Claim) bool {
-			return test.IsWholeFile || slices.Contains(c.Names, test.Name) && (test.Files[0] == "" || slices.Contains(c.Files, test.Files[0]))
+			return test.IsWholeFile || isTestOf(c, test.Name, test.Files[0])
 		})
 	})
 }

@@ -29,7 +29,11 @@ func (r Result) Sections(isFull bool) (sections []Section) {
 		if !strings.HasPrefix(string(b.Commit), b.Ref) {
 			base = b.Ref + " (" + base + ")"
 		}
-		s := b.section(fmt.Sprintf("Against %s: %d of %d new or changed tests went from red to green", base, len(red), len(b.Tests)))
+		tally := fmt.Sprintf("%d of %d new or changed tests went from red to green", len(red), len(b.Tests))
+		if len(b.Tests) == 0 {
+			tally = "no test is new, and none goes from red to green"
+		}
+		s := b.section("Against " + base + ": " + tally)
 		table := Table{Header: []string{"Test", "Where", "On the base", "On the branch"}}
 		for _, t := range b.Tests {
 			table.Rows = append(table.Rows, []string{t.Test, strings.Join(t.Files, " "), string(t.Before), string(t.After)})
@@ -87,14 +91,20 @@ func (r Result) Summary() string {
 	}
 	var counts []string
 	for _, status := range []Status{Broken, Holds, Changed, Unproven, NotBuilt} {
-		if n := len(slices.DeleteFunc(slices.Clone(r.Features), func(f Feature) bool { return f.Status != status })); n > 1 && status == Holds {
-			counts = append(counts, fmt.Sprintf("%d hold", n))
-		} else if n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, status))
+		n := len(slices.DeleteFunc(slices.Clone(r.Features), func(f Feature) bool { return f.Status != status }))
+		noun, verb := "feature ", string(status)
+		if n > 1 {
+			noun, verb = "features ", strings.Replace(verb, "holds", "hold", 1)
+		}
+		if len(counts) > 0 {
+			noun = ""
+		}
+		if n > 0 {
+			counts = append(counts, fmt.Sprint(n, " ", noun, verb))
 		}
 	}
 	if len(counts) > 0 {
-		parts = append(parts, "of the features, "+strings.Join(counts, ", "))
+		parts = append(parts, strings.Join(counts, ", "))
 	}
 	return map[bool]string{true: "Passed: ", false: "Failed: "}[r.Success] + strings.Join(parts, "; ") + "."
 }
