@@ -1,6 +1,8 @@
 package workload
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -93,9 +95,20 @@ func (r Refinement) Reply(stage string, read func(path string) string) string {
 		reply = "SUMMARY: " + r.summary + "\n"
 	}
 	for path, content := range r.Apply(stage, read) {
-		reply += Blocks([]agent.File{{Path: path, Content: content}})
+		reply += Blocks([]agent.File{{Path: path, Content: cmp.Or(r.asEdits(stage, path, read), content)}})
 	}
 	return reply
+}
+
+// asEdits is a stage's changes to one file in the form that the prompts ask for. Alex is asked for sections instead.
+func (r Refinement) asEdits(stage, path string, read func(path string) string) (block string) {
+	for _, e := range r.edits {
+		if e.stage == stage && e.path == path && stage != "alex" {
+			lines := regexp.MustCompile(`.*` + regexp.QuoteMeta(strings.TrimSuffix(e.old, "\n")) + `.*\n`).FindString(read(path))
+			block += "<murmur8-old>\n" + lines + "<murmur8-new>\n" + strings.Replace(lines, e.old, e.new, 1)
+		}
+	}
+	return block
 }
 
 // Pending returns the first refinement that a stage has yet to make.
