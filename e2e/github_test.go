@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -17,7 +18,7 @@ import (
 
 type pullRequest struct{ BaseRefName, HeadRefName, Title, Body string }
 
-// A forge is as much of GitHub's API as gh needs to open a pull request.
+// A forge is as much of GitHub's API as gh needs to read issue 42 and open a pull request.
 type forge struct {
 	opened chan pullRequest
 	isDown atomic.Bool
@@ -47,10 +48,18 @@ func (s *shop) connectForge() *forge {
 func (f *forge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var request struct {
 		Query     string
-		Variables struct{ Input pullRequest }
+		Variables struct {
+			Input  pullRequest
+			Number int
+		}
 	}
 	_ = json.NewDecoder(r.Body).Decode(&request)
 	switch {
+	case strings.Contains(request.Query, "IssueByNumber") && request.Variables.Number == 42:
+		fmt.Fprint(w, `{"data": {"repository": {"hasIssuesEnabled": true, "issue": {"__typename": "Issue", "id": "42", "number": 42, "title": "Bulk",
+			"body": "Quantities are wrong. $(touch owned) --no-commit", "comments": {"nodes": [{"body": "Seen here too, @someone"}]}}}}}`)
+	case strings.Contains(request.Query, "IssueByNumber"):
+		fmt.Fprint(w, `{"data": {"repository": {"hasIssuesEnabled": true}}, "errors": [{"type": "NOT_FOUND", "message": "Could not resolve to an issue"}]}`)
 	case !strings.Contains(request.Query, "createPullRequest"):
 		fmt.Fprint(w, `{"data": {"repository": {"id": "1", "name": "tally", "owner": {"login": "library"}, "viewerPermission": "WRITE",
 			"defaultBranchRef": {"name": "main"}, "pullRequests": {"nodes": []}}}}`)
@@ -96,4 +105,46 @@ func TestABatchEndsInOnePullRequest(t *testing.T) { //nolint:paralleltest // it 
 	if pr.BaseRefName != "main" || !strings.HasPrefix(pr.HeadRefName, "murmur8/batch-") || pr.Title != "feat: Add a, b" || strings.Count(pr.Body, "| failed | passed |") != 2 {
 		t.Errorf("the pull request is %+v", pr)
 	}
+}
+
+func TestFromAnIssueToAPullRequest(t *testing.T) { //nolint:paralleltest // it changes directory
+	if !mockmodel.Isolated(t) {
+		return
+	}
+	s := newShop(t)
+	f := s.connectForge()
+	const pushed = `git -C "$WORK/remote" for-each-ref --format='%(refname:short) %(subject)'`
+	opened := func(base, head, title string, parts ...string) {
+		t.Helper()
+		if len(f.opened) != 1 {
+			t.Fatalf("%d pull requests were opened", len(f.opened))
+		}
+		pr := <-f.opened
+		isMissing := func(part string) bool { return !strings.Contains(pr.Body, part) }
+		if pr.BaseRefName != base || pr.HeadRefName != head || pr.Title != title || slices.ContainsFunc(parts, isMissing) {
+			t.Errorf("the pull request is %+v", pr)
+		}
+	}
+	if output, code := s.run("murmur8 fix --issue 9"); code != 1 || !strings.Contains(output, "--issue 9: gh issue: GraphQL: Could not resolve") {
+		t.Errorf("exit code %d:\n%s", code, output)
+	}
+
+	// The issue is the request and names the feature. Its words are only text, and nothing is pushed without the flag.
+	s.must(`murmur8 implement --issue 42 --yes && grep -F '$(touch owned)' "$WORK/alex.1.prompt" && grep 'Seen here too' "$WORK/alex.1.prompt"`)
+	s.want(`git log -1 --format=%B | grep Closes; git status --porcelain; `+pushed, "Closes #42\nmain Start the shop")
+
+	s.run("murmur8 refine bulk --feedback 'Round up' --yes --pr; murmur8 answer bulk approve")
+	s.must("murmur8 answer bulk proceed")
+	opened("main", "murmur8/bulk", "refine(bulk): Round the discount up", "| discount AC-2 |", "| failed | passed |")
+
+	// A resume makes up for a forge that was down, with no second commit.
+	f.isDown.Store(true)
+	if output, code := s.run("git switch -q main && murmur8 fix --issue 42 --yes --pr"); code != 1 || !strings.Contains(output, "could not be opened") {
+		t.Fatalf("exit code %d:\n%s", code, output)
+	}
+	f.isDown.Store(false)
+	s.must("murmur8 resume fix-42 2>&1 | grep " + pullRequestURL)
+	opened("main", "murmur8/fix-42", "fix: Refuse a negative quantity", "refuses a negative quantity", "Closes #42")
+	s.want("git log -1 --format=%s main; git rev-list --count main..; "+pushed, "feat(bulk): Add bulk feature\n1\n"+
+		"main Start the shop\nmurmur8/bulk refine(bulk): Round the discount up\nmurmur8/fix-42 fix: Refuse a negative quantity")
 }
