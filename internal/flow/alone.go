@@ -10,6 +10,7 @@ import (
 	"murmur8/internal/git"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
+	"murmur8/internal/scratch"
 	"murmur8/internal/testrun"
 	"murmur8/internal/workspace"
 )
@@ -53,13 +54,15 @@ func (p *pipeline) proveAlone(parcel workspace.Parcel) (limits []string, err err
 
 func (p *pipeline) failuresAlone(parcel workspace.Parcel, borrowed []string) (problems []string, err error) {
 	test := func(tree git.Tree) (report testrun.Report, err error) {
-		err = workspace.InScratch(p.Repo, tree, borrowed, func(root string) (err error) {
-			if report, err = p.proof.suite.Run(p.ctx, root, nil); err != nil {
-				problems = append(problems, err.Error())
-			}
-			return nil
-		})
-		return report, err
+		c, err := scratch.Linked(p.Repo, tree, borrowed)
+		if err != nil {
+			return report, err
+		}
+		defer c.Close()
+		if report, err = c.Run(p.ctx, p.proof.suite, nil); err != nil {
+			problems = append(problems, err.Error())
+		}
+		return report, nil
 	}
 	bar := p.proof.bar()
 	report, err := test(parcel.Tree)

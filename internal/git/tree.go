@@ -138,14 +138,6 @@ func (r *Repo) remove(name string) error {
 	return nil
 }
 
-// Export writes a tree into the folder dir and returns the project's place in it.
-func (r *Repo) Export(tree Tree, dir string) (string, error) {
-	return filepath.Join(dir, r.Prefix), r.withTree(tree, func(private *Repo) error {
-		_, err := private.git("checkout-index", "--all", "--prefix="+dir+"/")
-		return err
-	})
-}
-
 // withTree lends a throwaway index that holds tree.
 func (r *Repo) withTree(tree Tree, use func(private *Repo) error) error {
 	dir, err := os.MkdirTemp("", "murmur8-index-")

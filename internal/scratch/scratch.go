@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"murmur8/internal/git"
 	"murmur8/internal/testrun"
@@ -58,6 +59,26 @@ type Copy struct {
 // Copy copies the whole tree.
 func (s *Source) Copy() (*Copy, error) {
 	return s.copy(func(c *Copy) error { return c.export(s.entries) })
+}
+
+// Linked copies the whole tree, and links just these ignored entries and submodules, where Copy would choose for itself.
+func Linked(repo *git.Repo, tree git.Tree, borrowed []string) (*Copy, error) {
+	entries, err := repo.Entries(tree)
+	if err != nil {
+		return nil, err
+	}
+	return (&Source{repo: repo}).copy(func(c *Copy) error {
+		err := c.export(entries)
+		for _, entry := range borrowed {
+			// A submodule is exported as an empty folder. An entry inside one that is linked needs no link of its own.
+			link := filepath.Join(c.Root, entry)
+			if parent, _ := filepath.EvalSymlinks(filepath.Dir(link)); strings.HasPrefix(parent, c.top) {
+				_ = syscall.Rmdir(link)
+				_ = os.Symlink(repo.Abs(entry), link)
+			}
+		}
+		return err
+	})
 }
 
 func (s *Source) copy(fill func(*Copy) error) (*Copy, error) {

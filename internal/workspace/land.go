@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"murmur8/internal/git"
 )
@@ -92,31 +91,6 @@ func (w *Workspace) writtenByAgent(entry string, isSource func(string) bool) (wr
 		return nil
 	})
 	return written
-}
-
-// InScratch lends a throwaway copy of tree, with links to the ignored entries in borrowed.
-func InScratch(repo *git.Repo, tree git.Tree, borrowed []string, use func(root string) error) error {
-	dir, err := os.MkdirTemp("", "murmur8-scratch-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
-		return err
-	}
-	root, err := repo.Export(tree, dir)
-	if err != nil {
-		return err
-	}
-	for _, entry := range borrowed {
-		// A submodule is exported as an empty folder. An entry inside one that is linked needs no link of its own.
-		link := filepath.Join(root, entry)
-		if parent, _ := filepath.EvalSymlinks(filepath.Dir(link)); strings.HasPrefix(parent, dir) {
-			_ = syscall.Rmdir(link)
-			_ = os.Symlink(repo.Abs(entry), link)
-		}
-	}
-	return use(root)
 }
 
 // Advance moves the run's branch, and its files, on to a later commit. If that
