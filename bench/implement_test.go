@@ -14,8 +14,6 @@ import (
 	"murmur8/internal/workload"
 )
 
-const firstPrice = 0.30
-
 func TestImplement(t *testing.T) {
 	t.Parallel()
 	if !isolated(t) {
@@ -27,11 +25,20 @@ func TestImplement(t *testing.T) {
 			t.Parallel()
 			d := implement(t, program, cli, mockmodel.LateFees())
 			checkDelivery(t, d)
-			if float64(d.Requests) > target.requests || (cli == "claude" && d.Price() > firstPrice) {
+			if float64(d.Requests) > target.requests || (cli == "claude" && d.Price() > target.dollars) {
 				t.Errorf("%d requests for $%.3f miss the target, %+v", d.Requests, d.Price(), target)
 			}
 		})
 	}
+	t.Run("the demo with a real agent", func(t *testing.T) {
+		t.Parallel()
+		testenv.Pinned(t, "claude")
+		model, d := mockmodel.Start(t, mockmodel.Workload), delivery{dir: t.TempDir()}
+		d.add(t, model.Connect(t, "claude"), program, "demo", ".", "--agent", "claude")
+		if checkDelivery(t, d); len(model.Requests()) == 0 {
+			t.Error("the model was not called")
+		}
+	})
 	t.Run("in Python", func(t *testing.T) {
 		t.Parallel()
 		testenv.Program(t, "pytest")

@@ -58,6 +58,8 @@ func (f *forge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case strings.Contains(request.Query, "IssueByNumber") && request.Variables.Number == 42:
 		fmt.Fprint(w, `{"data": {"repository": {"hasIssuesEnabled": true, "issue": {"__typename": "Issue", "id": "42", "number": 42, "title": "Bulk",
 			"body": "Quantities are wrong. $(touch owned) --no-commit", "comments": {"nodes": [{"body": "Seen here too, @someone"}]}}}}}`)
+	case strings.Contains(request.Query, "CommentsForIssue"):
+		fmt.Fprint(w, `{"data": {"node": {"comments": {"nodes": [{"body": "Seen here too, @someone"}]}}}}`)
 	case strings.Contains(request.Query, "IssueByNumber"):
 		fmt.Fprint(w, `{"data": {"repository": {"hasIssuesEnabled": true}}, "errors": [{"type": "NOT_FOUND", "message": "Could not resolve to an issue"}]}`)
 	case !strings.Contains(request.Query, "createPullRequest"):

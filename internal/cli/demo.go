@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"murmur8/internal/agent"
 	"murmur8/internal/blueprint"
 	"murmur8/internal/demo"
 	"murmur8/internal/flow"
@@ -23,16 +24,18 @@ import (
 
 func (a *app) demoCommand() *cobra.Command {
 	var refines, flocks bool
+	var realAgent string
 	cmd := &cobra.Command{
 		Use: "demo [folder]", Short: "Watch one feature being built and proven, with no login",
 		Long: `Builds late fees for a small library program, in a new folder. The engine, git and the tests are
-real. The agents' replies are replayed from a recording, so no model is called. It needs Go.`,
-		Example: "  murmur8 demo\n  murmur8 demo ~/murmur8-demo --refine\n  murmur8 demo --murm",
+real. The agents' replies are replayed from a recording, so no model is called. It needs Go.
+With --agent, your own model builds the feature instead, at your own cost.`,
+		Example: "  murmur8 demo\n  murmur8 demo ~/murmur8-demo --refine\n  murmur8 demo --murm\n  murmur8 demo --agent claude",
 		Args:    needsArgs(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := interruptible(cmd)
 			defer stop()
-			p, err := a.openDemo(ctx, strings.Join(args, ""), flocks)
+			p, err := a.openDemo(ctx, strings.Join(args, ""), realAgent, flocks)
 			if err != nil {
 				return err
 			} else if flocks {
@@ -43,14 +46,15 @@ real. The agents' replies are replayed from a recording, so no model is called. 
 	}
 	cmd.Flags().BoolVar(&refines, "refine", false, "go on to refine the feature, which asks for your approval twice")
 	cmd.Flags().BoolVar(&flocks, "murm", false, "build three features at once, and land them through the merge queue")
-	cmd.MarkFlagsMutuallyExclusive("refine", "murm")
+	cmd.Flags().StringVar(&realAgent, "agent", "", "have this agent `CLI` do the work, with your login, in place of the recording")
+	cmd.MarkFlagsMutuallyExclusive("refine", "murm", "agent")
 	return cmd
 }
 
 // demoPace slows each reply down, so that a person can follow the board.
 const demoPace = time.Second
 
-func (a *app) openDemo(ctx context.Context, dir string, isPaced bool) (*project, error) {
+func (a *app) openDemo(ctx context.Context, dir, realAgent string, isPaced bool) (*project, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -59,10 +63,21 @@ func (a *app) openDemo(ctx context.Context, dir string, isPaced bool) (*project,
 	if isPaced && tui.IsTerminal(a.stderr) {
 		replay += " --paced"
 	}
-	if dir, err = demo.Create(ctx, dir, replay); err != nil {
+	settings, notice := map[string]string{"agent": "command", "command": replay}, "The agents' replies are REPLAYED from a recording; no model is called."
+	if realAgent != "" {
+		player, err := agent.New(realAgent, "")
+		if err == nil {
+			err = player.Check(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+		settings, notice = map[string]string{"agent": realAgent}, "The agent is "+realAgent+", with your login and at your cost."
+	}
+	if dir, err = demo.Create(ctx, dir, settings); err != nil {
 		return nil, err
 	}
-	fmt.Fprintf(a.stderr, "Demo in %s\nThe agents' replies are REPLAYED from a recording; no model is called.\nThe engine, git and the tests are real.\n\n", tui.Clean(dir))
+	fmt.Fprintf(a.stderr, "Demo in %s\n%s\nThe engine, git and the tests are real.\n\n", tui.Clean(dir), notice)
 	return a.openProject(dir)
 }
 

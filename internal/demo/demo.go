@@ -14,9 +14,9 @@ import (
 	"murmur8/internal/workload"
 )
 
-// Create makes a repository in dir, or in a new temporary folder, whose agent
-// is replayCommand. It returns the folder.
-func Create(ctx context.Context, dir, replayCommand string) (_ string, err error) {
+// Create makes a repository in dir, or in a new temporary folder, with these
+// agent settings. It returns the folder.
+func Create(ctx context.Context, dir string, agentConfig map[string]string) (_ string, err error) {
 	for _, program := range []string{"git", "go"} {
 		if _, err := exec.LookPath(program); err != nil {
 			return "", fmt.Errorf("the demo really builds and tests a Go program, so it needs %s on PATH", program)
@@ -38,7 +38,7 @@ func Create(ctx context.Context, dir, replayCommand string) (_ string, err error
 	}
 	_, err = scaffold.Init(dir)
 	if err := errors.Join(err, statefile.Update(filepath.Join(dir, ".claude", "agent-config.json"), func([]byte) ([]byte, error) {
-		return statefile.Marshal(map[string]string{"agent": "command", "command": replayCommand})
+		return statefile.Marshal(agentConfig)
 	})); err != nil {
 		return "", err
 	}
