@@ -70,16 +70,12 @@ func (f jestFile) addTo(report *Report, j *job) {
 	file := j.relative(f.Name)
 	var tests []Test
 	for _, result := range f.AssertionResults {
-		status := Status(result.Status)
-		if status != Passed && status != Failed {
-			status = Skipped
-		}
 		name := strings.Join(append(result.AncestorTitles, result.Title), " > ")
-		tests = append(tests, Test{File: file, Name: name, Status: status, Output: ownFrames(strings.Join(result.FailureMessages, "\n"))})
+		tests = append(tests, Test{File: file, Name: name, Status: Status(result.Status), Output: ownFrames(strings.Join(result.FailureMessages, "\n"))})
 	}
 	if f.Status == "failed" && !slices.ContainsFunc(tests, func(t Test) bool { return t.Status == Failed }) {
 		// The file did not load, or a hook failed and its tests show as skipped.
-		tests = slices.DeleteFunc(tests, func(t Test) bool { return t.Status == Skipped })
+		tests = slices.DeleteFunc(tests, func(t Test) bool { return t.Status != Passed })
 		report.Unbuilt = append(report.Unbuilt, Unbuilt{
 			Files:  []string{file},
 			Fault:  jsFault(j, file, f.Message),

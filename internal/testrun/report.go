@@ -71,6 +71,11 @@ func (r *Report) finish(log string) {
 	seen := map[string]int{}
 	for i := range r.Tests {
 		t := &r.Tests[i]
+		// As the journal will give them back, so that they match between runs.
+		t.File, t.Name = strings.ToValidUTF8(t.File, "\ufffd"), strings.ToValidUTF8(t.Name, "\ufffd")
+		if t.Status != Passed && t.Status != Failed {
+			t.Status = Skipped
+		}
 		for key := t.Key(); ; key = t.Key() {
 			if seen[key]++; seen[key] == 1 {
 				break

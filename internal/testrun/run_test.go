@@ -56,7 +56,7 @@ func install(t *testing.T, dir, runner string) {
 	must(t, os.Symlink(filepath.Join(testenv.NodeModules(), runner), filepath.Join(dir, "node_modules", runner)))
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
