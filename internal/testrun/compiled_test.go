@@ -98,6 +98,9 @@ func TestTestsSeeNoArgumentsOrColourSettingsOfOurs(t *testing.T) {
 	for _, runner := range []string{"jest", "mocha"} {
 		dir := project(t, `-- package.json --
 {}
+-- .mocharc.cjs --
+const named = process.argv.slice(2).filter((arg) => !arg.startsWith('-'));
+module.exports = { spec: named.length > 0 ? named : 'test/*.js' };
 -- test/a.test.js --
 it('plain', () => require('node:assert').equal([...process.argv.slice(2), process.env.NO_COLOR, process.env.FORCE_COLOR].join(''), "`+
 			os.Getenv("NO_COLOR")+os.Getenv("FORCE_COLOR")+`"));`)

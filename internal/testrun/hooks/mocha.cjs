@@ -13,8 +13,8 @@ const { loadFilesAsync, run } = Mocha.prototype;
 let unloaded = 0;
 
 // Tests share this process, and must not see the arguments that preload.cjs added.
-const added = process.argv.indexOf(__filename);
-if (process.argv[added + 1] === '--no-parallel') process.argv.splice(added - 1, 3);
+const added = process.argv.indexOf(`--require=${__filename}`);
+if (added > 0) process.argv.splice(added, 2);
 
 // One file that does not load would keep all from running.
 Mocha.prototype.loadFilesAsync = async function (...args) {

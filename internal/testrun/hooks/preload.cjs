@@ -26,7 +26,8 @@ function leaveUnlessAsked() {
 function steer() {
   if (runner === 'mocha') {
     drop(/^(-p|--parallel)(=|$)/, /^(true|false)$/);
-    argv.push('--require', path.join(__dirname, 'mocha.cjs'), '--no-parallel');
+    // One word, as a config that reads the arguments would take a second for a test file.
+    argv.push(`--require=${path.join(__dirname, 'mocha.cjs')}`, '--no-parallel');
     return;
   }
   const report = path.join(env.MURMUR8_REPORTS, `${Date.now()}-${process.pid}.json`);
