@@ -205,9 +205,10 @@ func codeSpans(text string) (spans []string) {
 // unmarked undoes both, in text that mixes them.
 func unmarked(text string) string {
 	for i := 0; i < len(text); i++ {
-		if text[i] == '\\' {
+		switch text[i] {
+		case '\\':
 			i++
-		} else if text[i] == '`' {
+		case '`':
 			if code, rest, ok := strings.Cut(text[i+1:], "`"); ok {
 				return unescape(text[:i]) + strings.ReplaceAll(code, `\|`, "|") + unmarked(rest)
 			}

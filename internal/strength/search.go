@@ -29,6 +29,7 @@ type search struct {
 	mutations []mutation
 
 	controlled chan struct{}   // closed when the unbroken copy has been tested
+	judged     chan struct{}   // closed when the first mutant has been
 	passing    map[string]bool // the keys of the tests that passed there
 	patience   time.Duration   // after which a mutant is taken to hang
 
@@ -41,7 +42,7 @@ type search struct {
 }
 
 func newSearch(job Job, lines map[string][]int, source *scratch.Source, isLean bool) *search {
-	return &search{Job: job, lines: lines, source: source, isLean: isLean, unseen: slices.Clone(job.Unseen), controlled: make(chan struct{})}
+	return &search{Job: job, lines: lines, source: source, isLean: isLean, unseen: slices.Clone(job.Unseen), controlled: make(chan struct{}), judged: make(chan struct{})}
 }
 
 func (s *search) run(timed context.Context) (Result, error) {
@@ -74,6 +75,7 @@ func (s *search) run(timed context.Context) (Result, error) {
 		})
 	}
 	if err = s.control(ctx, first); err == nil {
+		s.awaitFirstMutant(ctx)
 		err = s.work(ctx, stop, first)
 	}
 	if err != nil {
@@ -84,6 +86,17 @@ func (s *search) run(timed context.Context) (Result, error) {
 		err = nil
 	}
 	return s.finish(), cmp.Or(err, secondErr)
+}
+
+// awaitFirstMutant lets the other worker end the run that it began with the control, which tends to leave few tests for the next.
+func (s *search) awaitFirstMutant(ctx context.Context) {
+	if s.isLean {
+		select {
+		case <-s.judged:
+		case <-time.After(s.patience / 4):
+		case <-ctx.Done():
+		}
+	}
 }
 
 func read(c *scratch.Copy, files []string) map[string]string {
@@ -169,7 +182,9 @@ func (s *search) judge(m mutant, report testrun.Report, ran bool) {
 	if s.isDone() {
 		return
 	}
-	s.result.Tried++
+	if s.result.Tried++; s.result.Tried == 1 {
+		close(s.judged)
+	}
 	failed := s.failed(report)
 	asserted := slices.DeleteFunc(assertedIn(s.Suite, report), func(t testrun.Test) bool { return !s.passing[t.Key()] })
 	s.hasReacted = s.hasReacted || !ran || len(failed) > 0

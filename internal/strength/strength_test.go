@@ -119,6 +119,33 @@ func TestEmptyTestsAreCaughtAndHonestOnesAreNot(t *testing.T) {
 	}
 }
 
+// An editable install points imports at the checkout, where no mutant is.
+func TestCodeLoadedFromTheCheckout(t *testing.T) {
+	t.Parallel()
+	testenv.Program(t, "pytest")
+	check := func(path string) Result {
+		return mustCheck(t, jobFor(t, "PYTHONPATH="+path+" pytest", []string{"T-1.1"}, nil,
+			stage{"tests/test_rate.py": "from rate import RATE\n\ndef test_t1_1():\n    assert RATE == 10\n"}, stage{"src/rate.py": "RATE = 10\n"}))
+	}
+	if result := check("$ROOT/src:$PYTHONPATH"); len(result.Seen) != 1 {
+		t.Error("want imports led to the copy")
+	}
+	if result := check("$ROOT/src"); result.IsBlind() || result.Unusable == "" {
+		t.Error("want the check called unusable, and the tests not blamed, where imports cannot be led")
+	}
+}
+
+func TestAHangCountsForNothing(t *testing.T) {
+	t.Parallel()
+	testenv.Program(t, "node")
+	result := mustCheck(t, jobFor(t, "node --test", []string{"T-1.1"}, nil,
+		stage{"wait.test.js": "const wait = require('./wait');\nrequire('node:test')('T-1.1', () => wait());\n"},
+		stage{"wait.js": "module.exports = function () {\n  while (0);\n};\n"}))
+	if result.Tried == 0 || result.Counted > 0 || len(result.NeverSeen) != 1 {
+		t.Error("want a mutant tried, and none counted")
+	}
+}
+
 func workloadJob(t testing.TB) Job {
 	files := func(name string) stage {
 		s := stage{}

@@ -67,7 +67,7 @@ func (r *replay) strengthOfBranch(ctx context.Context) error {
 		return nil
 	}
 	r.Progress("Breaking the branch's new lines")
-	result, err := r.Findings.checkStrength(ctx, job)
+	result, err := r.checkStrength(ctx, job)
 	for _, f := range r.chosen {
 		if err == nil && proof.CountRed(f.claims) > 0 && !r.sawFailing(f, result) {
 			f.Status = Unproven
