@@ -30,6 +30,7 @@ var mishaps = []struct {
 }{
 	{"git", 150, "kill kill-soon interrupt power-cut error"},
 	{"git", 150, "full-disk failed-write"},
+	{"git-update-ref", 6, "kill power-cut power-cut error failed-write"},
 	{"agent", 4, "kill kill-after hang hang-and-kill hang-and-interrupt full-disk"},
 	{"agent", 4, "error error-after usage-limit silence cut-short cheat cheat"},
 	{"suite", 4, "kill kill-after hang-and-kill hang-and-interrupt full-disk failed-write error silence"},
@@ -70,7 +71,10 @@ func TestSoak(t *testing.T) {
 			for n := 0; n < runsPerSeed && !t.Failed(); n++ {
 				s.oneRun(n)
 			}
-			s.must("git fsck --no-dangling && murmur8 history && murmur8 verify")
+			s.must("git fsck --no-dangling && murmur8 history")
+			if len(s.built) > 0 {
+				s.must("murmur8 verify")
+			}
 		})
 	}
 }

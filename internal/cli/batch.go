@@ -66,7 +66,7 @@ func (a *app) fly(ctx context.Context, p *project, r *run.Run, orders murm.Order
 
 func (a *app) reportBatchRun(p *project, r *run.Run, failure error, asJSON bool) error {
 	if failure != nil {
-		return failure
+		return unstored(failure)
 	}
 	if r.Over() { // not pruning, which would take a large batch for the oldest of its own runs
 		return a.report(p, r.State, asJSON)

@@ -52,9 +52,14 @@ func (a *app) execute(ctx context.Context, p *project, r *run.Run, asJSON bool) 
 	err := flow.Execute(ctx, p.Project, r)
 	view.Close()
 	if err != nil {
-		return err
+		return unstored(err)
 	}
 	return a.conclude(p, r.State, asJSON)
+}
+
+// unstored explains the one kind of failure that a run cannot record itself, as on a full disk.
+func unstored(err error) error {
+	return fmt.Errorf("%w\nFinished steps are kept. Once that is mended, `murmur8 status` shows how to go on", err)
 }
 
 // conclude reports on a run that this process has just stopped working on.

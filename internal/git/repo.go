@@ -98,11 +98,21 @@ func (r *Repo) exec(input string, args ...string) (string, error) {
 		if err == nil {
 			return stdout.String(), nil
 		}
-		if !strings.Contains(stderr.String(), ".lock': File exists") || wait > time.Second {
+		lock, _, isLocked := strings.Cut(stderr.String(), ".lock': File exists")
+		switch {
+		case isLocked && wait <= time.Second:
+			time.Sleep(wait)
+		case !isLocked || !r.breakOwnLock(lock):
 			return "", &failure{name, strings.TrimSpace(stderr.String()), err}
 		}
-		time.Sleep(wait)
 	}
+}
+
+// breakOwnLock removes the lock that a message ends in, if it is on a ref of ours.
+// No git holds one of those for long, so it was left by one that died.
+func (r *Repo) breakOwnLock(message string) bool {
+	at := strings.LastIndex(message, "'"+r.CommonDir+"/refs/murmur8/")
+	return at >= 0 && os.Remove(message[at+1:]+".lock") == nil
 }
 
 // query is for commands whose exit code 1 means "there is none".
