@@ -194,11 +194,11 @@ func (s Suite) partsNaming() string {
 		}
 		folders[p.Naming()] = append(folders[p.Naming()], p.Dir+"/")
 	}
-	text := "The project has several suites. Put each test in the suite of the code that it checks; paths below start at the suite's folder."
+	lines := []string{"The project has several suites. Put each test in the suite of the code that it checks; paths below start at the suite's folder."}
 	for _, naming := range namings {
-		text += "\nIn " + strings.Join(slices.Compact(folders[naming]), ", ") + ": " + naming
+		lines = append(lines, "In "+strings.Join(slices.Compact(folders[naming]), ", ")+": "+naming)
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 func isFolder(dir string) bool {

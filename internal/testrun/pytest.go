@@ -52,7 +52,8 @@ func (j *job) preparePython() error {
 	j.env = append(j.env, "COVERAGE_FILE="+filepath.Join(j.scratch, "coverage"))
 	paths := j.scratch
 	// Otherwise the package is missing, or is an installed copy that no change here would reach.
-	if !exists(j.dir, "src/__init__.py") && len(glob(j.dir, "src/*/__init__.py")) > 0 {
+	// A src with more in it may be a package itself, whose modules could hide Python's own.
+	if len(glob(j.dir, "src/*.py")) == 0 && len(glob(j.dir, "src/*/__init__.py")) == 1 {
 		paths += ":" + filepath.Join(j.dir, "src")
 	}
 	return j.prepend("PYTHONPATH", paths, ":", "pytest", "python", "python3", "uv", "poetry", "pipenv", "coverage")
