@@ -21,6 +21,14 @@ type Camera struct {
 	private *Repo
 	// Skip holds gitignore patterns for more untracked files to leave out. A leading slash is the project root.
 	Skip []string
+	last shot
+}
+
+// A shot is a snapshot, with what shows that it still stands if no file has changed.
+type shot struct {
+	tree      Tree
+	documents []string
+	index     fs.FileInfo
 }
 
 // Camera returns a camera that keeps its index in file. The caller must be its only user.
@@ -90,18 +98,28 @@ func (c *Camera) Retake(files []string, always ...string) (Tree, error) {
 func (c *Camera) record(paths, always []string) (Tree, error) {
 	// A name that ends in a slash is a nested repository, which has its own history.
 	paths = slices.DeleteFunc(paths, func(name string) bool { return strings.HasSuffix(name, "/") })
+	var documents []string
 	for _, dir := range always {
 		_ = fs.WalkDir(os.DirFS(c.private.Root), dir, func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type().IsRegular() && strings.HasSuffix(name, ".md") {
-				paths = append(paths, name)
+				documents = append(documents, name)
 			}
 			return nil
 		})
 	}
-	if err := c.private.stage(paths); err != nil {
+	index, _ := os.Stat(c.private.index)
+	if len(paths) == 0 && slices.Equal(documents, c.last.documents) && os.SameFile(index, c.last.index) && index.ModTime().Equal(c.last.index.ModTime()) {
+		return c.last.tree, nil
+	}
+	if err := c.private.stage(append(paths, documents...)); err != nil {
 		return "", err
 	}
-	return c.private.writeTree()
+	tree, err := c.private.writeTree()
+	if err == nil {
+		index, _ = os.Stat(c.private.index)
+		c.last = shot{tree, documents, index}
+	}
+	return tree, err
 }
 
 // Files lists the project's files in the last snapshot.

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -169,6 +171,18 @@ func (r *Repo) stage(paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
+	// A file must leave before a folder takes its name. A link that takes a folder's name removes its files itself.
+	sorted := slices.Compact(slices.Sorted(slices.Values(paths)))
+	paths = slices.DeleteFunc(slices.Clone(sorted), func(name string) bool {
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			if _, isListed := slices.BinarySearch(sorted, dir); isListed {
+				if info, err := os.Lstat(r.Abs(dir)); err == nil && !info.IsDir() {
+					return true
+				}
+			}
+		}
+		return false
+	})
 	_, err := r.feed(r.joinZ(paths), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	return err
 }

@@ -4,11 +4,13 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"murmur8/internal/git"
@@ -101,17 +103,15 @@ func (w *Workspace) glance(files []string) (sight, error) {
 }
 
 func (w *Workspace) see(snapshot func() (git.Tree, error)) (s sight, err error) {
-	if s.Head, err = w.repo.Head(); err != nil {
-		return s, err
+	var aside sync.WaitGroup
+	var headErr, refErr error
+	aside.Go(func() { s.Head, headErr = w.repo.Head() })
+	if s.Tree, err = snapshot(); err == nil && s.Tree != w.Tree {
+		aside.Go(func() { refErr = w.repo.SetRef(w.run.SnapshotRefs()+string(s.Tree), string(s.Tree)) })
+		s.Changes, err = w.changes(cmp.Or(w.Tree, s.Tree), s.Tree)
 	}
-	if s.Tree, err = snapshot(); err != nil || s.Tree == w.Tree {
-		return s, err
-	}
-	if err := w.repo.SetRef(w.run.SnapshotRefs()+string(s.Tree), string(s.Tree)); err != nil || w.Tree == "" {
-		return s, err
-	}
-	s.Changes, err = w.changes(w.Tree, s.Tree)
-	return s, err
+	aside.Wait()
+	return s, cmp.Or(headErr, err, refErr)
 }
 
 func (w *Workspace) changes(from, to git.Tree) ([]git.Change, error) {

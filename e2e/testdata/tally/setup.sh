@@ -14,7 +14,7 @@ cat >test/flags.test.sh <<'END'
 set -- src/*.flag
 check 'at most one flag is set' [ $# -le 1 ]
 END
-printf '# System Specification\n\n## 1. Purpose & Intent\nTally holds values.\n' >.blueprint/system_specification/SYSTEM_SPEC.md
+printf '# System Specification\n\n## 1. Purpose & Intent\nTally holds values.\n\n## 2. Actors\nAnyone.\n\n## 3. Boundaries\nNo sums.\n' >.blueprint/system_specification/SYSTEM_SPEC.md
 echo "{\"agent\": \"command\", \"command\": \"sh '$here/agent.sh'\"}" >.claude/agent-config.json
 echo '{"testCommand": "sh check.sh", "testReport": "report.xml"}' >.claude/stack-config.json
 echo '{"maxRetries": 1}' >.claude/retry-config.json
