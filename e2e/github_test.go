@@ -149,4 +149,9 @@ func TestFromAnIssueToAPullRequest(t *testing.T) { //nolint:paralleltest // it c
 	opened("main", "murmur8/fix-42", "fix: Refuse a negative quantity", "refuses a negative quantity", "Closes #42")
 	s.want("git log -1 --format=%s main; git rev-list --count main..; "+pushed, "feat(bulk): Add bulk feature\n1\n"+
 		"main Start the shop\nmurmur8/bulk refine(bulk): Round the discount up\nmurmur8/fix-42 fix: Refuse a negative quantity")
+
+	// An abort at that point owns up to the commit.
+	f.isDown.Store(true)
+	s.run("git switch -q main && murmur8 fix --issue 42 --yes --pr")
+	s.must("murmur8 abort fix-42-2 2>&1 | grep 'Its commit stays on murmur8/fix-42-2'")
 }

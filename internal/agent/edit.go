@@ -24,15 +24,17 @@ func (f File) ApplyTo(text string) (string, error) {
 		text += "\n"
 	}
 	var edits [][]string // each is its old text, then its new
+	isOpen := false
 	for line := range strings.Lines(f.Content) {
 		switch last := len(edits) - 1; strings.TrimSpace(line) {
 		case oldTag:
-			edits = append(edits, []string{""})
+			edits, isOpen = append(edits, []string{""}), true
 		case newTag:
-			edits[last] = append(edits[last], "")
+			edits[last], isOpen = append(edits[last], ""), true
 		case "</murmur8-old>", "</murmur8-new>": // models like to close what they open
+			isOpen = false
 		default:
-			if last >= 0 {
+			if isOpen {
 				edits[last][len(edits[last])-1] += line
 			}
 		}

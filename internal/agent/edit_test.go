@@ -11,6 +11,7 @@ func TestEdits(t *testing.T) {
 	for edits, want := range map[string]string{
 		"OLD\none\nNEW\n1\n1.5\nOLD\nfour\nNEW\n":                       "1\n1.5\n  two\nthree\n  two\n",
 		"\nOLD\nthree\n  two\n</murmur8-old>\nNEW\n3\n</murmur8-new>\n": "one\n  two\n3\nfour\n",
+		"OLD\none\n</murmur8-old>\n\nNEW\n1\n</murmur8-new>\n\n":        "1\n  two\nthree\n  two\nfour\n",
 		"OLD\n  two\nNEW\n2\n":                                          "more than once",
 		"OLD\nwo\nNEW\n2\n":                                             "not in the file",
 		"OLD\none\n":                                                    "needs old lines",

@@ -12,6 +12,7 @@ import (
 	"murmur8/internal/blueprint"
 	"murmur8/internal/flow"
 	"murmur8/internal/run"
+	"murmur8/internal/secret"
 )
 
 func (a *app) fixCommand() *cobra.Command {
@@ -59,11 +60,16 @@ If the problem cannot be reproduced, nothing is changed and the exit code is 1.`
 func fixSlug(p *project, opts runOptions) string {
 	stem := "fix-" + strconv.Itoa(opts.Issue)
 	if opts.Issue == 0 {
-		stem = shortSlug("fix " + regexp.MustCompile(`(?i)^fix\b`).ReplaceAllString(opts.Request, ""))
+		stem = shortSlug("fix " + regexp.MustCompile(`(?i)^fix\b`).ReplaceAllString(secret.Known(p.Home).Mask(opts.Request), ""))
 	}
-	features := blueprint.Features(p.Repo.Root)
+	taken := blueprint.Features(p.Repo.Root)
+	// Runs are pruned, and other clones have their own. A branch with no commit has no log.
+	commits, _ := p.Repo.Log("--fixed-strings", "--grep="+flow.FeatureTrailer+": "+stem, "HEAD")
+	for _, c := range commits {
+		taken = append(taken, c.Trailer(flow.FeatureTrailer))
+	}
 	for n, slug := 2, stem; ; n, slug = n+1, stem+"-"+strconv.Itoa(n) {
-		if state, _ := p.latest(slug); state.Status != run.Succeeded && !slices.Contains(features, slug) {
+		if state, _ := p.latest(slug); state.Flow == flow.Fix && !state.Over() || state.Status != run.Succeeded && !slices.Contains(taken, slug) {
 			return slug
 		}
 	}

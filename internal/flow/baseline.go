@@ -94,12 +94,12 @@ func (p *pipeline) takeBaseline() error {
 	if p.proof.hasBaseline || p.proof.isUnproven {
 		return nil
 	}
-	t, err := p.testBase("baseline", nil)
+	t, err := p.testWithout(p.testsAndCode, "baseline", nil)
 	if err != nil {
 		return err
 	}
 	p.proof.suite, p.proof.baseline, p.proof.hasBaseline, p.proof.isPinned = t.Suite, t.Report, true, true
-	p.proof.suiteTime, p.proof.isBaselineUnderWay = t.Took, false
+	p.proof.suiteTime, p.proof.isBaselineUnderWay, p.proof.excused = t.Took, false, nil
 	if failing := proof.AlreadyFailing(t.Report); len(failing) > 0 {
 		p.say(run.Warning, "Already failing, and not held against this change: %s", proof.Sample(failing))
 	}
@@ -115,15 +115,6 @@ func (p *pipeline) takeBaseline() error {
 	return nil
 }
 
-// testBase runs tests with none of the run's own tests and code.
-func (p *pipeline) testBase(step string, only []string) (t trial, err error) {
-	err = p.without(p.testsAndCode, func() (err error) {
-		t, err = p.test(step, only)
-		return err
-	})
-	return t, err
-}
-
 // excuse reruns apparent regressions on the base, and reports whether any of them fails there too.
 func (p *pipeline) excuse(broken []testrun.Test) (bool, error) {
 	var files, excused []string
@@ -133,9 +124,13 @@ func (p *pipeline) excuse(broken []testrun.Test) (bool, error) {
 	if slices.Contains(files, "") {
 		files = nil
 	}
-	t, err := p.testBase("rerun-on-base", files)
+	t, err := p.testWithout(p.testsAndCode, "rerun-on-base", files)
 	if p.proof.baseline, excused = proof.Excuse(p.proof.baseline, t.Report, broken); len(excused) > 0 {
+		p.proof.excused = append(p.proof.excused, excused...)
 		p.say(run.Warning, "These now fail without the change too, so they are not held against it: %s", proof.Sample(excused))
+	}
+	if err == nil && len(excused) > 0 {
+		err = p.rebuild()
 	}
 	return len(excused) > 0, err
 }

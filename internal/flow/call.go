@@ -9,6 +9,7 @@ import (
 	"murmur8/internal/agent"
 	"murmur8/internal/git"
 	"murmur8/internal/run"
+	"murmur8/internal/workspace"
 )
 
 // A delivery is what one call left in its lane, and what was wrong with the rest.
@@ -39,7 +40,19 @@ func (w waiting) Error() string { return w.reason }
 func (w waiting) Is(target error) bool { return target == run.ErrWaiting }
 
 // call has the stage's persona do its task, and returns what passed the screening.
+// That includes what earlier calls left behind when they were cut short.
 func (p *pipeline) call(s *stage) (delivery, error) {
+	d, err := p.callOnce(s)
+	if left, _ := workspace.Partition(s.cutShort.changes, func(c git.Change) bool { return slices.Contains(s.unfinished, c) }); len(left) > 0 {
+		d.changes, d.before = append(left, d.changes...), s.cutShort.before
+	}
+	if s.cutShort = (delivery{}); err != nil {
+		s.cutShort = d
+	}
+	return d, err
+}
+
+func (p *pipeline) callOnce(s *stage) (delivery, error) {
 	out, d, err := p.visit(s, cmp.Or(s.template, s.persona))
 	if err != nil {
 		return d, err

@@ -19,7 +19,7 @@ import (
 type codeFacts struct {
 	Problems  []string
 	Plan      []string
-	Files     int
+	Code      []git.Entry
 	Tampering []string
 	Binaries  []string // programs that a build left behind
 }
@@ -79,7 +79,7 @@ func (p *pipeline) readPlan() (facts codeFacts) {
 
 func (p *pipeline) checkCode() (summary, problem string, err error) {
 	facts, err := run.Step(p.run, "check-code", p.readCode)
-	if p.plan = facts.Plan; err != nil || len(facts.Problems) > 0 {
+	if p.plan, p.scrutiny.code = facts.Plan, facts.Code; err != nil || len(facts.Problems) > 0 {
 		return "", strings.Join(facts.Problems, "\n"), err
 	}
 	for _, name := range facts.Binaries {
@@ -90,7 +90,7 @@ func (p *pipeline) checkCode() (summary, problem string, err error) {
 	if problem, err := p.judgeTampering(facts.Tampering); err != nil || problem != "" {
 		return "", problem, err
 	}
-	if summary = count(facts.Files, "file", "files"); p.proof.isUnproven {
+	if summary = count(len(facts.Code), "file", "files"); p.proof.isUnproven {
 		return summary + ", unproven", "", p.reviewCode()
 	}
 	// The checks come first, as a build may change what is tested.
@@ -113,7 +113,7 @@ func (p *pipeline) readCode() (codeFacts, error) {
 	if err != nil {
 		return facts, err
 	}
-	if facts.Files = len(work); len(work) == 0 && (proof.CountRed(p.proof.Claims) > 0 || p.proof.isUnproven) && !p.proof.hasUsersCode {
+	if facts.Code = git.Results(work); len(work) == 0 && (proof.CountRed(p.proof.Claims) > 0 || p.proof.isUnproven) && !p.proof.hasUsersCode {
 		facts.Problems = append(facts.Problems, "The code is missing: no file has changed since the tests were red.")
 	}
 	for _, c := range work {

@@ -52,7 +52,7 @@ func (p *pipeline) conclude() error {
 	}
 	p.ledger.summary = evidence.Summary()
 	if deleted := p.unplannedDeletions(parcel); len(deleted) > 0 {
-		p.say(run.Warning, "Codey deleted files that his plan does not mention: %s", proof.Sample(deleted))
+		p.say(run.Warning, "Codey deleted %s: %s", p.ifPlanned("files that his plan does not mention", "files"), proof.Sample(deleted))
 	}
 	if !commits {
 		return nil
@@ -111,10 +111,18 @@ func (p *pipeline) unplannedDeletions(parcel workspace.Parcel) (deleted []string
 	return deleted
 }
 
+// ifPlanned chooses the words for a flow that has a plan, or for one that has none.
+func (p *pipeline) ifPlanned(with, without string) string {
+	if p.run.Flow == Implement {
+		return with
+	}
+	return without
+}
+
 func (p *pipeline) evidence(parcel workspace.Parcel) proof.Evidence {
 	e := proof.Evidence{
 		Slug: p.feature.Slug, RunID: p.run.ID, FeatureID: p.setup.FeatureID, Command: p.proof.suite.Command,
-		Mappings: p.proof.mappings, Baseline: p.proof.baseline, Verdict: p.proof.verdict,
+		Mappings: p.proof.mappings, Baseline: p.proof.baseline, Excused: p.proof.excused, Verdict: p.proof.verdict,
 		Superseded: p.superseded(), Review: p.describeReview(), IsFix: p.bug != nil,
 	}
 	if text := p.describeStrength(); text != "" {
@@ -148,7 +156,7 @@ func (p *pipeline) evidence(parcel workspace.Parcel) proof.Evidence {
 	limit("Inline tests changed with the code, as the user approved", p.proof.inlineChanged...)
 	limit("Edited by the user after the lock, after which red was shown again", p.proof.userEdited...)
 	limit("Code that reaches into the test run, as the user accepted", p.proof.accepted...)
-	limit("Deleted, though the plan does not mention it", p.unplannedDeletions(parcel)...)
+	limit(p.ifPlanned("Deleted, though the plan does not mention it", "Deleted"), p.unplannedDeletions(parcel)...)
 	return e
 }
 
@@ -210,7 +218,7 @@ func (p *pipeline) preview(e proof.Evidence) error {
 				continue
 			}
 			if line := "  " + mark + " " + c.Path(); slices.Contains(unplanned, c.Path()) {
-				group = slices.Insert(group, 0, line+"   DELETED, AND NOT IN THE PLAN")
+				group = slices.Insert(group, 0, line+p.ifPlanned("   DELETED, AND NOT IN THE PLAN", "   DELETED"))
 			} else {
 				group = append(group, line)
 			}

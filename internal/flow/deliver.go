@@ -19,18 +19,19 @@ func (p *pipeline) deliver(s *stage, files []agent.File, d *delivery) error {
 	type vetting struct {
 		Paths   []string // for each file; empty if it is refused
 		Refused []string
-		Edited  map[string]string // what edits make of a file
+		Edited  map[string][]byte // what edits make of a file, in its own encoding
 		Removed []string
 	}
 	vetted, err := run.Step(p.run, "vet", func() (v vetting, err error) {
-		v.Edited = map[string]string{}
+		v.Edited = map[string][]byte{}
 		for _, file := range files {
 			name, refusal := p.vet(s, file)
-			if old, _ := p.read(name); refusal == "" && file.IsEdit() {
-				if v.Edited[name], err = file.ApplyTo(old); err != nil {
+			if old, _ := os.ReadFile(p.Repo.Abs(name)); refusal == "" && file.IsEdit() {
+				edited, err := file.ApplyTo(strings.ReplaceAll(strings.TrimPrefix(string(old), "\ufeff"), "\r\n", "\n")) // Write puts these back
+				if v.Edited[name] = []byte(edited); err != nil {
 					name, refusal = "", err.Error()
 				}
-			} else if old != "" && strings.TrimSpace(file.Content) == "" && path.Base(name) != "__init__.py" {
+			} else if len(old) > 0 && strings.TrimSpace(file.Content) == "" && path.Base(name) != "__init__.py" {
 				v.Removed = append(v.Removed, name)
 			}
 			if v.Paths = append(v.Paths, name); refusal != "" {
@@ -51,7 +52,7 @@ func (p *pipeline) deliver(s *stage, files []agent.File, d *delivery) error {
 	d.problems, d.delivered = append(d.problems, vetted.Refused...), vetted.Paths
 	changes, err := p.ws.Apply("deliver", vetted.Paths, func() error {
 		for i, name := range vetted.Paths {
-			content := files[i].Content
+			content := []byte(files[i].Content)
 			if files[i].IsEdit() {
 				content = vetted.Edited[name]
 			}
@@ -59,7 +60,7 @@ func (p *pipeline) deliver(s *stage, files []agent.File, d *delivery) error {
 			if slices.Contains(vetted.Removed, name) {
 				err = os.RemoveAll(p.Repo.Abs(name))
 			} else if name != "" {
-				err = p.ws.Write(name, []byte(content))
+				err = p.ws.Write(name, content)
 			}
 			if err != nil {
 				return err

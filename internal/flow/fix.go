@@ -34,7 +34,7 @@ func (p *pipeline) fix() error {
 	if err := p.open(); err != nil {
 		return err
 	}
-	p.bug = &bugReport{subject: firstLine(p.opts.Request)}
+	p.bug = &bugReport{subject: p.asSubject(p.opts.Request)}
 	p.alex, p.cass, p.nigel, p.codey = p.alexStage(), p.cassStage(), p.reproducingNigel(), p.fixingCodey()
 	p.alex.isSkipped, p.cass.isSkipped, p.stages = true, true, []*stage{p.nigel, p.codey}
 	p.tell(p.alex, run.Skipped, "a fix needs no spec")
@@ -52,9 +52,10 @@ func (p *pipeline) reproducingNigel() *stage {
 	}
 	accept := s.accept
 	s.accept = func(d delivery) (string, error) {
-		bug.subject = cmp.Or(append(directives(d.prose, "SUMMARY"), bug.subject)...)
+		bug.subject = cmp.Or(p.asSubject(cmp.Or(directives(d.prose, "SUMMARY")...)), bug.subject)
 		bug.cause = cmp.Or(append(directives(d.prose, "CAUSE"), bug.cause)...)
-		bug.failing, bug.isStuck = append(bug.failing, directives(d.prose, "FAILING")...), cmp.Or(directives(d.prose, "UNREPRODUCIBLE")...)
+		bug.failing = append(bug.failing, slices.DeleteFunc(directives(d.prose, "FAILING"), isNone)...)
+		bug.isStuck = cmp.Or(slices.DeleteFunc(directives(d.prose, "UNREPRODUCIBLE"), isNone)...)
 		return accept(d)
 	}
 	s.check = func() (summary, problem string, err error) {
@@ -87,7 +88,7 @@ func (p *pipeline) reproduce() (problem string, err error) {
 			return problem, err
 		}
 		var problems []string
-		if claims, problems = proof.Reproductions(p.proof.files, bug.failing, p.proof.baseline, p.proof.red); len(problems) > 0 {
+		if claims, problems = proof.Reproductions(p.proof.files, slices.Concat(bug.failing, p.proof.adopted), p.proof.baseline, p.proof.red); len(problems) > 0 {
 			return strings.Join(problems, "\n"), nil
 		}
 		if len(claims) > 0 || only == nil || len(p.proof.red.Tests) > 0 {
@@ -99,7 +100,7 @@ func (p *pipeline) reproduce() (problem string, err error) {
 		if bug.misses++; bug.misses > 1 {
 			return "", fmt.Errorf("%w: in two attempts, Nigel wrote no test that fails on today's code", errNotReproduced)
 		}
-		return "No test of yours fails on today's code, so the problem has not been reproduced.", nil
+		return "No test of yours fails on today's code, so the problem has not been reproduced. One that failed before you came counts only if a line `FAILING:` names it.", nil
 	}
 	p.lock(claims)
 	return "", nil
@@ -127,7 +128,7 @@ func (p *pipeline) fixingCodey() *stage {
 
 // mapping has the problem stand where a feature has its criteria.
 func (b *bugReport) mapping(claims []proof.Claim) []blueprint.Mapping {
-	m := blueprint.Mapping{Criterion: blueprint.Criterion{ID: "fix", Title: asSubject(b.subject)}}
+	m := blueprint.Mapping{Criterion: blueprint.Criterion{ID: "fix", Title: b.subject}}
 	for _, claim := range claims {
 		m.Tests = append(m.Tests, blueprint.Row{TestID: claim.ID})
 	}

@@ -53,6 +53,8 @@ func (p *pipeline) delegate(s *stage, v workspace.Visit, e errand) (out outcome,
 	}
 	p.run.Task = nil
 	err = errors.Join(os.RemoveAll(dir), p.ws.Dismiss(v), os.WriteFile(p.run.Path("calls", v.Name+".reply.md"), []byte(p.secrets.Mask(out.Text)), 0o600))
-	_ = os.Remove(filepath.Dir(dir)) // unless another feature has a task there
+	// These stay if they hold anything else: another feature's task, or what init wrote.
+	_ = os.Remove(filepath.Dir(dir))
+	_ = os.Remove(filepath.Dir(filepath.Dir(dir)))
 	return out, err
 }

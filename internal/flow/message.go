@@ -3,9 +3,11 @@ package flow
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"murmur8/internal/proof"
+	"murmur8/internal/testrun"
 )
 
 func (p *pipeline) commitMessage(e proof.Evidence) string {
@@ -15,14 +17,14 @@ func (p *pipeline) commitMessage(e proof.Evidence) string {
 		subject, lineage = "refine("+p.feature.Slug+"): "+r.subject, "parentRunId: "+cmp.Or(oneLine(r.ParentRunID), "null")+"\n"
 	}
 	if p.bug != nil {
-		subject, body = "fix: "+asSubject(p.bug.subject), inlineEvidence(e)
+		subject, body = "fix: "+p.bug.subject, inlineEvidence(e, p.proof.green)
 	}
 	if p.opts.Issue > 0 {
 		body += fmt.Sprintf("\n\nCloses #%d", p.opts.Issue)
 	}
 	var authors []string
 	for i, s := range []*stage{p.alex, p.cass, p.nigel, p.codey} {
-		if !s.isSkipped {
+		if !s.isSkipped && (s != p.nigel || len(p.proof.files) > 0) {
 			authors = append(authors, []string{"spec", "stories", "tests", "code"}[i]+" by "+title(s.persona))
 		}
 	}
@@ -31,11 +33,11 @@ func (p *pipeline) commitMessage(e proof.Evidence) string {
 }
 
 // inlineEvidence is the evidence of a change that has no folder to keep it in.
-func inlineEvidence(e proof.Evidence) string {
+func inlineEvidence(e proof.Evidence, green testrun.Report) string {
 	var tests, notes []string
 	for _, c := range e.Verdict.Claims {
-		for _, name := range c.Names {
-			tests = append(tests, oneLine(fmt.Sprintf("%s (%s): %s, then %s", name, c.Files[0], c.Before, c.After)))
+		for _, label := range c.Labels(green) {
+			tests = append(tests, oneLine(fmt.Sprintf("%s: %s, then %s", label, c.Before, c.After)))
 		}
 	}
 	for _, old := range e.Superseded {
@@ -44,7 +46,10 @@ func inlineEvidence(e proof.Evidence) string {
 	for _, finding := range e.Review {
 		notes = append(notes, "Review: "+finding)
 	}
-	text := fmt.Sprintf("%s under `%s`, locked in between:\n%s\n\nTests that passed before and still do: %d.", e.Summary(), oneLine(e.Command), bullets(tests), e.Verdict.Kept)
+	text := fmt.Sprintf("%s under `%s`, locked in between:\n%s\n", e.Summary(), oneLine(e.Command), bullets(tests))
+	if !green.ExitOnly {
+		text += fmt.Sprintf("\nTests that passed before and still do: %d.", e.Verdict.Kept)
+	}
 	for _, note := range append(notes, e.Weaknesses()...) {
 		text += "\n" + oneLine(note)
 	}
@@ -52,6 +57,12 @@ func inlineEvidence(e proof.Evidence) string {
 }
 
 // asSubject makes a person's or an agent's words fit for a commit's first line.
-func asSubject(text string) string {
-	return strings.TrimRight(fmt.Sprintf("%.60s", strings.TrimLeft(oneLine(firstLine(text)), "# ")), " .")
+func (p *pipeline) asSubject(text string) string {
+	// A secret is masked while it is whole, and the kind of commit is ours to add.
+	text = regexp.MustCompile(`(?i)^[# ]*((fix|feat|refine)(\(.*?\))?: )?`).ReplaceAllString(oneLine(p.secrets.Mask(firstLine(text))), "")
+	short := fmt.Sprintf("%.60s", text)
+	if at := strings.LastIndex(short, " "); at > 0 && short != text && text[len(short)] != ' ' {
+		short = short[:at]
+	}
+	return strings.TrimRight(short, " .,")
 }

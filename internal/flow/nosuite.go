@@ -73,19 +73,20 @@ func (p *pipeline) offerSuite() error {
 
 func (p *pipeline) setUpSuite(s *stage) (problem string, err error) {
 	d, err := p.consult(s)
-	if err != nil || len(d.problems) > 0 || len(d.changes) == 0 {
+	if err != nil || len(d.changes) == 0 {
 		return strings.Join(d.problems, "\n"), err
 	}
 	patch, err := run.Step(p.run, "patch", func() (string, error) { return p.offerPatch(d.before, p.ws.Tree) })
 	if err != nil {
 		return "", err
 	}
+	p.enter(s) // so that an abort takes it back
 	answer, err := p.ask(run.Question{Kind: "set-up", HasPatch: true, Choices: []string{"approve", "reject", "abort"},
 		Text: "Nigel proposes this set-up. If you approve, its dependencies are installed and its test command is run:\n\n" + excerpt(patch, 80) + "\n"})
 	if err != nil {
 		return "", err
 	}
-	if answer.Text == "reject" {
+	if p.leave("success"); answer.Text == "reject" {
 		return "The set-up was rejected.", p.discard(s)
 	}
 	manifests, _ := workspace.Partition(workspace.Paths(d.changes), testrun.IsManifest)

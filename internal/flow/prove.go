@@ -30,12 +30,13 @@ type proofState struct {
 	digests        map[string]string       // of the files, on disk at red
 	isRed          bool
 	red, green     testrun.Report
-	greenTree      git.Tree
 	verdict        proof.Verdict
 	isUnproven     bool // the user chose to go on with no suite
 
 	isBaselineUnderWay bool
 	suiteTime, ownTime time.Duration // of all the tests, and of the feature's
+	isSelfContained    bool          // every claim is in the feature's own files
+	excused            []string      // tests that passed at baseline, and then failed without the change too
 	weakenings         []string      // of old tests, as approved
 	reasons            []string      // Nigel's, for the tests that he supersedes
 	inlineChanged      []string      // source files whose inline tests Codey changed, as approved
@@ -60,15 +61,11 @@ func (s proofState) bar() proof.Bar {
 
 // testWithoutCode runs the given test files, or all, and keeps the report as the one at red.
 func (p *pipeline) testWithoutCode(only []string) (problem string, err error) {
-	var t trial
-	err = p.without(p.codeChanges, func() (err error) {
-		t, err = p.test("red", only)
-		return err
-	})
+	t, err := p.testWithout(p.codeChanges, "red", only)
 	if len(t.Touched) > 0 {
 		problem = "These test files changed while they ran: " + proof.Sample(t.Touched) + ". Tests must not write to themselves or their fixtures."
 	}
-	p.proof.digests, p.proof.red, p.proof.ownTime = t.Digests, t.Report, t.Took
+	p.proof.digests, p.proof.red, p.proof.ownTime, p.proof.isSelfContained = t.Digests, t.Report, t.Took, len(only) > 0
 	return problem, err
 }
 
@@ -109,7 +106,7 @@ func (p *pipeline) lock(claims []proof.Claim) {
 
 // showGreen runs the whole suite with the code.
 func (p *pipeline) showGreen() (problem string, err error) {
-	if p.proof.suiteTime > max(slowSuite, 2*p.proof.ownTime) {
+	if p.proof.isSelfContained && p.proof.suiteTime > max(slowSuite, 2*p.proof.ownTime) {
 		report, problem, err := p.testUnderLock(p.proof.files)
 		if err != nil || problem != "" {
 			return problem, err
@@ -139,7 +136,7 @@ func (p *pipeline) showGreen() (problem string, err error) {
 
 // announce keeps a verdict and tells it. It returns what Codey must put right.
 func (p *pipeline) announce(v proof.Verdict, report testrun.Report) (problem string) {
-	p.proof.verdict, p.proof.green, p.proof.greenTree = v, report, p.ws.Tree
+	p.proof.verdict, p.proof.green = v, report
 	tested := run.Event{Kind: run.Tested, Tests: &run.Tally{Red: len(v.Claims) - v.Passing(), Green: v.Passing()}}
 	tested.Text = fmt.Sprintf("Green: %d of %s, and %d from before", v.Passing(), count(len(v.Claims), "test passes", "tests pass"), v.Kept)
 	if len(v.Problems) > 0 {

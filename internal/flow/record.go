@@ -160,6 +160,9 @@ func (p *pipeline) record(outcome error) error {
 		if r.Reason = "No changes were made"; p.ws != nil && p.ws.HasClaims() {
 			r.Reason = "Nothing was committed; what the finished stages wrote is still in your working tree"
 		}
+		if r.CommitHash != "" {
+			r.Reason = "Its commit stays on " + p.ws.Base.Branch() + ", with no pull request"
+		}
 	case errors.Is(outcome, errNotReproduced):
 		r.Status, r.IsFinal, r.Reason, p.ledger.failure = run.Failed, true, outcome.Error(), errNotReproduced.Error()
 	case p.ctx.Err() != nil || errors.Is(outcome, context.Canceled):

@@ -257,7 +257,7 @@ func (p *pipeline) applyProposal(d *dialogue) error {
 	if summaries := directives(d.remarks, "SUMMARY"); len(summaries) > 0 {
 		r.subject = firstLine(summaries[0])
 	}
-	r.subject = asSubject(r.subject)
+	r.subject = p.asSubject(r.subject)
 	// The note of an earlier refinement must not pass for this one's.
 	if _, drafted := d.extras[p.feature.StoryChanges()]; !drafted && len(r.Stories) > 0 {
 		d.extras[p.feature.StoryChanges()] = "# Story changes\n\n" + r.subject + ". Alex named no story.\n"

@@ -16,44 +16,57 @@ import (
 
 // scrutiny is what has been asked of the code beyond green.
 type scrutiny struct {
-	oldChecks   []testrun.CheckResult // nil until a failure makes them matter
-	strength    strength.Result
-	wasSentBack bool     // for tests that notice nothing
-	accepted    git.Tree // the tests that the user let pass although they notice nothing
-	review      []string
-	reviewed    git.Tree
+	oldChecks      []testrun.CheckResult // nil until a failure makes them matter
+	strength       strength.Result
+	wasSentBack    bool     // for tests that notice nothing
+	accepted       git.Tree // the tests that the user let pass although they notice nothing
+	review         []string
+	hadFindings    bool
+	code, reviewed []git.Entry // Codey's files as last checked, and as the reviewer saw them
 }
 
-// runChecks runs the project's linter, type checker and build. Only new complaints are a problem.
-func (p *pipeline) runChecks() (problem string, err error) {
+// checks runs the project's linter, type checker and build, whose output the tests may read.
+func (p *pipeline) checks() ([]testrun.CheckResult, error) {
 	if len(p.proof.suite.Checks) == 0 {
-		return "", nil
+		return nil, nil
 	}
-	var d delivery
-	check := func() ([]testrun.CheckResult, error) {
-		results, err := run.Step(p.run, "checks", func() ([]testrun.CheckResult, error) {
-			p.working("running " + strings.Join(p.proof.suite.Checks, ", "))
-			results, err := p.proof.suite.Check(p.ctx, p.Repo.Root)
-			return results, cmp.Or(p.checkpoint(), err)
-		})
-		if err != nil {
-			return nil, err
-		}
-		changes, err := p.sweep()
-		if err == nil {
-			_, err = p.enforceLock(p.codey, changes, &d)
-		}
-		return results, err
+	results, err := run.Step(p.run, "checks", func() ([]testrun.CheckResult, error) {
+		p.working("running " + strings.Join(p.proof.suite.Checks, ", "))
+		results, err := p.proof.suite.Check(p.ctx, p.Repo.Root)
+		return results, cmp.Or(p.checkpoint(), err)
+	})
+	if err != nil {
+		return nil, err
 	}
-	after, err := check()
+	changes, err := p.sweep()
+	if err == nil {
+		_, err = p.enforceLock(p.codey, changes, &delivery{})
+	}
+	return results, err
+}
+
+// rebuild follows the taking out or putting back of Codey's code, so that no test reads a build of the other version.
+func (p *pipeline) rebuild() (err error) {
+	if len(p.ws.Claimed("codey")) > 0 {
+		_, err = p.checks()
+	}
+	return err
+}
+
+// runChecks finds a problem only in new complaints.
+func (p *pipeline) runChecks() (problem string, err error) {
+	after, err := p.checks()
 	if err != nil || len(testrun.NewFaults(p.scrutiny.oldChecks, after)) == 0 {
 		return "", err
 	}
 	if p.scrutiny.oldChecks == nil {
-		if err := p.without(p.testsAndCode, func() (err error) {
-			p.scrutiny.oldChecks, err = check()
+		if err = p.without(p.testsAndCode, func() (err error) {
+			p.scrutiny.oldChecks, err = p.checks()
 			return err
-		}); err != nil {
+		}); err == nil {
+			err = p.rebuild()
+		}
+		if err != nil {
 			return "", err
 		}
 	}
@@ -111,10 +124,7 @@ func (p *pipeline) settleBlindTests(result strength.Result) error {
 			Text: problem + "\nRetry sends them back to Nigel again. If you accept them, the evidence will say that they prove nothing."})
 		if err != nil || answer.Text == "accept" {
 			p.scrutiny.accepted = p.ws.Tree
-			if err == nil && p.codey.state != todo && !p.isStale(p.codey) {
-				return nil
-			}
-			return cmp.Or(err, errAgain)
+			return err
 		}
 	}
 	p.scrutiny.wasSentBack = true
@@ -134,7 +144,7 @@ func (p *pipeline) describeStrength() string {
 
 // reviewCode has the diff read once, in a fresh context, and sends the findings back to Codey.
 func (p *pipeline) reviewCode() error {
-	if !p.opts.Review || p.scrutiny.review != nil {
+	if !p.opts.Review || p.scrutiny.review != nil || p.codey.state != checking {
 		return nil
 	}
 	patch, err := run.Step(p.run, "code-diff", func() (string, error) {
@@ -158,6 +168,7 @@ func (p *pipeline) reviewCode() error {
 		return err
 	}
 	findings := directives(d.prose, "FINDING")
+	p.scrutiny.reviewed = p.scrutiny.code
 	switch real := slices.DeleteFunc(slices.Clone(findings), isNone); {
 	case len(findings) == 0:
 		p.scrutiny.review = []string{"The reviewer gave no verdict."}
@@ -166,7 +177,7 @@ func (p *pipeline) reviewCode() error {
 		p.scrutiny.review = []string{"No findings."}
 		p.tell(reviewer, run.Finished, "no findings")
 	default:
-		p.scrutiny.review, p.scrutiny.reviewed = real, p.ws.Tree
+		p.scrutiny.review, p.scrutiny.hadFindings = real, true
 		p.tell(reviewer, run.Finished, count(len(real), "finding", "findings")+", sent back to Codey:\n"+bullets(real))
 		p.codey.state, p.codey.problem = todo, "The tests pass, but a reviewer of your diff found this. Put right what is really wrong, and nothing else.\n"+bullets(real)
 		return errAgain
@@ -175,11 +186,14 @@ func (p *pipeline) reviewCode() error {
 }
 
 func (p *pipeline) describeReview() []string {
-	switch s := p.scrutiny; s.reviewed {
-	case "":
+	s := p.scrutiny
+	switch isSame := slices.Equal(s.reviewed, s.code); {
+	case s.review == nil, isSame && !s.hadFindings:
 		return s.review
-	case p.proof.greenTree:
+	case !s.hadFindings:
+		return append(slices.Clone(s.review), "The code changed after that, and was not reviewed again.")
+	case isSame:
 		return append(slices.Clone(s.review), "These went back to Codey once, and he changed nothing.")
 	}
-	return append(slices.Clone(p.scrutiny.review), "These went back to Codey once. He changed the code, which was proven again but not reviewed again.")
+	return append(slices.Clone(s.review), "These went back to Codey once. He changed the code, which was not reviewed again.")
 }

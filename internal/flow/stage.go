@@ -17,8 +17,9 @@ import (
 type progress int
 
 const (
-	todo    progress = iota // a call to its persona, then its check
-	recheck                 // only its check
+	todo     progress = iota // a call to its persona, then its check
+	recheck                  // only its check
+	checking                 // its check is under way, and an edit sets it back
 	done
 )
 
@@ -57,6 +58,7 @@ type stage struct {
 	hasFinished bool
 	hasPaused   bool
 	unfinished  []git.Change // its changes since it was last done, oldest first
+	cutShort    delivery     // of calls that ended in a question or a stop, before anyone had approved it
 }
 
 func title(persona string) string { return strings.ToUpper(persona[:1]) + persona[1:] }
@@ -87,12 +89,13 @@ func (p *pipeline) advance(s *stage) error {
 	if err == nil && problem == "" {
 		s.state = recheck
 		if err = p.baselineFor(s); err == nil {
+			s.state = checking
 			summary, problem, err = s.check()
 		}
 	}
 	if err == nil && problem != "" {
 		err = p.retry(s, problem)
-	} else if err == nil {
+	} else if err == nil && s.state == checking {
 		err = p.finish(s, summary)
 	}
 	if err != nil {
@@ -120,10 +123,8 @@ func (p *pipeline) attempt(s *stage) (problem string, err error) {
 			return "", err
 		}
 	}
-	if problem == "" {
-		problem, err = p.approveDependencies(s, d)
-	}
-	return strings.TrimSpace(strings.Join(append(d.problems, problem), "\n")), err
+	refusal, err := p.approveDependencies(s, d)
+	return strings.TrimSpace(strings.Join(append(d.problems, problem, refusal), "\n")), err
 }
 
 func (p *pipeline) finish(s *stage, summary string) error {

@@ -54,12 +54,14 @@ func appendNew(items []string, more ...string) []string {
 func directives(prose, word string) (found []string) {
 	start := regexp.MustCompile("(?m)^[ \t>*_`-]*" + word + "[*_]*:[*_ \t]*")
 	for _, rest := range start.Split(strings.ReplaceAll(prose, "\r\n", "\n"), -1)[1:] {
-		paragraph := regexp.MustCompile(`\n(\n|[A-Z]{7,}:)`).Split(rest, 2)[0]
+		paragraph := regexp.MustCompile("\n(\n|[ \t>*_`-]*(CAUSE|[A-Z]{7,})[*_]*:)").Split(rest, 2)[0]
 		found = append(found, strings.Trim(paragraph, " \t\n`"))
 	}
 	return found
 }
 
-func isNone(directive string) bool { return strings.EqualFold(strings.Trim(directive, ". "), "none") }
+func isNone(directive string) bool {
+	return slices.Contains([]string{"none", "none found", "n/a", "no"}, strings.ToLower(strings.Trim(firstLine(directive), ". *`()")))
+}
 
 func bullets(items []string) string { return excerpt("- "+strings.Join(items, "\n- "), 20) }

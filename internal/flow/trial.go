@@ -75,7 +75,7 @@ func runSuite(ctx context.Context, repo *git.Repo, suite testrun.Suite, tree git
 
 // working tells the view what the current persona waits for.
 func (p *pipeline) working(text string) {
-	activity := run.Event{Kind: run.Activity, Text: text}
+	activity := run.Event{Kind: run.Activity, Text: p.secrets.Mask(text)}
 	if p.current != nil {
 		activity.Persona = title(p.current.persona)
 	}
@@ -102,6 +102,17 @@ func (p *pipeline) withoutLitter(changes []git.Change) []git.Change {
 func (p *pipeline) testsAndCode() ([]git.Change, error) {
 	work, err := p.ws.Work("nigel", "codey")
 	return slices.DeleteFunc(work, func(c git.Change) bool { return p.isDocument(c.Path()) }), err
+}
+
+// testWithout runs tests while some of the run's own work is out of the tree.
+func (p *pipeline) testWithout(work func() ([]git.Change, error), step string, only []string) (t trial, err error) {
+	err = p.without(work, func() (err error) {
+		if err = p.rebuild(); err == nil {
+			t, err = p.test(step, only)
+		}
+		return err
+	})
+	return t, err
 }
 
 // without does something while some of the run's own work is out of the tree.

@@ -29,6 +29,7 @@ type Evidence struct {
 	IsFix                  bool   // which has tests, but no criteria
 	Mappings               []blueprint.Mapping
 	Baseline               testrun.Report
+	Excused                []string // those of the baseline's failures that had passed at first
 	Verdict                Verdict
 	Limits                 []string // the run's own reasons why the proof is weaker
 	Superseded             []Supersession
@@ -75,7 +76,11 @@ func (e Evidence) render(part string) (string, error) {
 
 // Summary counts the criteria that went from red to green, and those that a refinement left alone.
 func (e Evidence) Summary() string {
-	switch red := CountRed(e.Verdict.Claims); {
+	red := 0
+	for _, c := range e.Verdict.Claims {
+		red += max(1, len(c.Names)) // all the claims of a fix were red
+	}
+	switch {
 	case e.Command == "":
 		return "unproven, as the project has no test suite"
 	case e.IsFix && red == 1:
@@ -118,7 +123,9 @@ func (e Evidence) Weaknesses() []string {
 	list = appendList(list, "Guards of existing behaviour, which passed before the code too", ids(func(c Claim) bool { return c.Before == Guarded }))
 	list = appendList(list, "Changed, but the code met them already, so never seen failing", ids(func(c Claim) bool { return c.Before == AlreadyMet }))
 	list = appendList(list, "Flaky: failed once, then passed on the rerun", e.Verdict.Flaky)
-	list = appendList(list, "Already failing before the run, and not held against it", AlreadyFailing(e.Baseline))
+	list = appendList(list, "Already failing before the run, and not held against it",
+		slices.DeleteFunc(AlreadyFailing(e.Baseline), func(test string) bool { return slices.Contains(e.Excused, test) }))
+	list = appendList(list, "Passed before the run, then failed both with the change and without it", e.Excused)
 	return append(list, e.Limits...)
 }
 
@@ -133,7 +140,7 @@ func AlreadyFailing(baseline testrun.Report) (failing []string) {
 		failing = append(failing, u.Files...)
 	}
 	if baseline.ExitOnly && baseline.ExitCode != 0 {
-		failing = append(failing, "the test command")
+		failing = append(failing, wholeCommand)
 	}
 	return failing
 }

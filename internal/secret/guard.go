@@ -19,8 +19,9 @@ var (
 	secretName = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(^|_)(api)?(key|token|secret|password|passwd|pass)$`)
 	})
+	// A header alone is no key. Between the lines of one there may be quotes, a diff's marks, or the name of a cipher.
 	keyBody = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY.*?(-----END [A-Z0-9 ]*-----|$)`)
+		return regexp.MustCompile(`(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY(.{0,120}?[A-Za-z0-9+/]{44,}=*)+(.{0,80}?-----END [A-Z0-9 ]*-----)?`)
 	})
 )
 
@@ -84,6 +85,11 @@ func (g Guard) Added(before, after string, isTest bool) (kinds []string) {
 			found = append(found, formatted(line)...)
 		}
 	}
+	if !isTest && strings.Contains(after, "PRIVATE KEY") {
+		for _, key := range keyBody().FindAllString(after, -1) {
+			found = append(found, finding{"private key", key})
+		}
+	}
 	for _, f := range found {
 		if strings.Contains(after, f.value) && !strings.Contains(before, f.value) && !slices.Contains(kinds, f.category) {
 			kinds = append(kinds, f.category)
@@ -94,7 +100,7 @@ func (g Guard) Added(before, after string, isTest bool) (kinds []string) {
 
 // formatted finds the secrets of a known format. Few lines could hold one, and the others are not worth the patterns' time.
 func formatted(line string) []finding {
-	couldHold := strings.Contains(line, "://") && strings.Contains(line, "@") || strings.Contains(line, "PRIVATE KEY") || strings.Contains(line, "hooks.slack.com")
+	couldHold := strings.Contains(line, "://") && strings.Contains(line, "@") || strings.Contains(line, "PuTTY") || strings.Contains(line, "hooks.slack.com")
 	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return r <= ' ' || strings.ContainsRune("\"'`(){}[],", r) }) {
 		couldHold = couldHold || len(word) >= 16 && (strings.ContainsAny(word, "0123456789") || strings.Contains(word, "AKIA"))
 	}

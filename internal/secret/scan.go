@@ -43,6 +43,7 @@ var newScanner = sync.OnceValue(func() scanner {
 	re := regexp.MustCompile
 	code := re(`^[A-Za-z_]\w*(\.\w+)*[(\[]|^[A-Za-z_]\w*(\.[A-Za-z_]\w*)+\W*$|^[A-Z0-9]+(_[A-Z0-9]+)+$|^\d+-[a-z]+$|^\d{4}-\d\d-\d\d|^\.*/|://`)
 	mixed := re(`\pL.*\d|\d.*\pL`)
+	stock := re(`^(postgres|mysql|redis|root|admin|guest|test|dev|app|user)$|^#\{`) // as development set-ups and templates have them
 	literal := func(value string) bool { return !code.MatchString(value) }
 	random := func(value string) bool { return literal(value) && mixed.MatchString(value) }
 	return scanner{
@@ -51,13 +52,14 @@ var newScanner = sync.OnceValue(func() scanner {
 			npm.NewDetector(), sendgrid.NewDetector(), slack.NewDetector(), square.NewDetector(), stripe.NewDetector(), twilio.NewDetector(),
 		},
 		formats: []rule{
-			{"private key", re(`(BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File)`), nil},
+			{"private key", re(`(PuTTY-User-Key-File)`), nil},
 			{"API key", re(`\b((?:sk-|[rs]k_live_|AIza|github_pat_|glpat-)[\w-]{20,})`), re(`[A-Z0-9]{2}.*[A-Z0-9]{2}|[a-z]\d.*[a-z]\d`).MatchString},
 			{"Slack webhook", re(`hooks\.slack\.com/services/T\w+/B\w+/(\w+)`), nil},
-			{"connection string", re(`\w://[^\s:/@]*:([^\s@/]+)@`), nil},
+			{"connection string", re(`\w://[^\s:/@"']*:([^\s@/"']+)@`), func(value string) bool { return !stock.MatchString(value) }},
 			{"authorization header", re(`(?i)\b(?:bearer|authorization\W+basic)\s+([\w.+/=~-]{16,})`), mixed.MatchString},
 		},
 		guesses: []rule{
+			{"private key", re(`(BEGIN [A-Z0-9 ]*PRIVATE KEY)`), nil},
 			{"password", re(`(?i)(?:password|passwd|passphrase|pwd|_pass)` + assigned), random},
 			{"key or secret", re(`(?i)(?:secret|(?:api|access|account|auth|private|secret|signing)[ _-]?key)` + assigned), random},
 			{"token", re(`(?i)token` + assigned), func(value string) bool { return random(value) && uuid.Validate(value) != nil }},
