@@ -125,6 +125,7 @@ func (c *Copy) Write(name, content string) error {
 func (c *Copy) Run(ctx context.Context, suite testrun.Suite, only []string, exports ...string) (testrun.Report, error) {
 	// Left to itself, uv would point the borrowed environment at the copy for good.
 	exports = append(slices.Clone(exports), "UV_NO_SYNC=1", "MURMUR8_CHECKOUT="+quote(c.repo.Top), "MURMUR8_COPY="+quote(c.top))
+	exports = append(exports, "GOTMPDIR="+quote(c.dir)) // a build that is cut off leaves its folder behind
 	if slices.ContainsFunc(c.Files, func(name string) bool { return strings.HasSuffix(name, ".py") }) {
 		exports = append(exports, `PYTHONPATH="$PYTHONPATH${PYTHONPATH:+:}"`+quote(c.dir)) // last, as a runner's hook has the same name
 	}
