@@ -39,6 +39,12 @@ func TestImplement(t *testing.T) {
 			t.Error("the model was not called")
 		}
 	})
+	t.Run("a fix", func(t *testing.T) {
+		t.Parallel()
+		if d := fix(t, program); d.Price() > fixTarget.dollars || d.Time(0).Seconds() > fixTarget.seconds {
+			t.Errorf("%+v, at $%.3f, misses the target, %+v", d.Figures, d.Price(), fixTarget)
+		}
+	})
 	t.Run("in Python", func(t *testing.T) {
 		t.Parallel()
 		testenv.Program(t, "pytest")

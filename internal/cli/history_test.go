@@ -3,13 +3,10 @@ package cli
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"testing"
 	"testing/fstest"
-
-	"github.com/spf13/cobra"
 
 	"murmur8/internal/insights"
 )
@@ -45,30 +42,6 @@ func TestInsightsDrawChartsForATerminal(t *testing.T) {
 	for _, want := range []string{"1m 41s   ███\n", "11m 51s  " + strings.Repeat("█", 20) + "\n", "▃▃▃▃▄▄▂▃▃█▂\n"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("no %q in:\n%s", want, &out)
-		}
-	}
-}
-
-func BenchmarkHistory(b *testing.B) {
-	const entry = `{"slug":"a","status":"success","startedAt":"2026-03-02","completedAt":"2026-03-02","totalDurationMs":1}`
-	for _, size := range []int{100, 10_000, 100_000} {
-		root := projectWithHistory(b, size)
-		for _, c := range []struct{ name, args string }{
-			{"list", "history"}, {"all", "history --all"}, {"csv", "history export"}, {"json", "history export --json"},
-			{"insights", "insights"}, {"record", "history record " + entry},
-		} {
-			b.Run(fmt.Sprint(c.name, "/", size), func(b *testing.B) {
-				b.Chdir(root)
-				b.ReportAllocs()
-				for b.Loop() {
-					a, cmd := &app{stdout: io.Discard, stderr: io.Discard}, new(cobra.Command)
-					cmd.AddCommand(a.historyCommand(), a.insightsCommand())
-					cmd.SetArgs(strings.Fields(c.args))
-					if err := cmd.Execute(); err != nil {
-						b.Fatal(err)
-					}
-				}
-			})
 		}
 	}
 }
