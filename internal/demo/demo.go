@@ -37,9 +37,12 @@ func Create(ctx context.Context, dir string, agentConfig map[string]string) (_ s
 		return "", err
 	}
 	_, err = scaffold.Init(dir)
-	if err := errors.Join(err, statefile.Update(filepath.Join(dir, ".claude", "agent-config.json"), func([]byte) ([]byte, error) {
-		return statefile.Marshal(agentConfig)
-	})); err != nil {
+	configure := func(file string, settings map[string]string) error {
+		return statefile.Update(filepath.Join(dir, ".claude", file), func([]byte) ([]byte, error) { return statefile.Marshal(settings) })
+	}
+	// With time to spare, a cold Go cache or a busy machine does not cut the proof short.
+	stack := map[string]string{"strengthTimeout": "10m"}
+	if err := errors.Join(err, configure("agent-config.json", agentConfig), configure("stack-config.json", stack)); err != nil {
 		return "", err
 	}
 	// The demo must not depend on the user's identity, signing key or hooks.

@@ -123,7 +123,7 @@ func (p *pipeline) evidence(parcel workspace.Parcel) proof.Evidence {
 	e := proof.Evidence{
 		Slug: p.feature.Slug, RunID: p.run.ID, FeatureID: p.setup.FeatureID, Command: p.proof.suite.Command,
 		Mappings: p.proof.mappings, Baseline: p.proof.baseline, Excused: p.proof.excused, Verdict: p.proof.verdict,
-		Superseded: p.superseded(), Review: p.describeReview(), IsFix: p.bug != nil,
+		Superseded: p.superseded(), Review: p.describeReview(), IsFix: p.bug != nil, NeverSeen: p.scrutiny.strength.NeverSeen,
 	}
 	if text := p.describeStrength(); text != "" {
 		e.Strength = text + "."
@@ -142,7 +142,7 @@ func (p *pipeline) evidence(parcel workspace.Parcel) proof.Evidence {
 		e.Mappings = p.bug.mapping(e.Verdict.Claims)
 	}
 	if p.refinement != nil {
-		e.ParentRunID = oneLine(p.refinement.ParentRunID)
+		e.ParentRunID, e.UnseenBefore = oneLine(p.refinement.ParentRunID), p.refinement.NeverSeen
 	}
 	limit := func(lead string, items ...string) {
 		if len(items) > 0 && items[0] != "" {

@@ -15,6 +15,7 @@ import (
 	"murmur8/internal/blueprint"
 	"murmur8/internal/history"
 	"murmur8/internal/prompt"
+	"murmur8/internal/proof"
 	"murmur8/internal/run"
 )
 
@@ -30,6 +31,7 @@ type survey struct {
 	Criteria    []blueprint.Criterion
 	Rows        []blueprint.Row
 	TestSources map[string]string
+	NeverSeen   []string // tests that its evidence has as never seen failing
 	LastRun     string
 	ParentRunID string
 	Attachments []string
@@ -93,6 +95,13 @@ func (p *pipeline) survey() (s survey, err error) {
 	s.Rows, _ = blueprint.ParseTestSpec(testSpec)
 	for _, file := range p.proof.adopted {
 		s.TestSources[file], _ = p.read(file)
+	}
+	evidence, _ := p.read(p.feature.Evidence())
+	record, _ := proof.ReadEvidence(p.feature.Evidence(), evidence) // the original wrote none
+	for _, row := range record.Rows {
+		if row.IsNeverSeen {
+			s.NeverSeen = append(s.NeverSeen, row.TestID)
+		}
 	}
 
 	entries, _, _ := history.Load(p.Repo.Root) // without a history there is no parent

@@ -33,7 +33,9 @@ type Evidence struct {
 	Verdict                Verdict
 	Limits                 []string // the run's own reasons why the proof is weaker
 	Superseded             []Supersession
-	Strength               string // what breaking the code showed
+	Strength               string   // what breaking the code showed
+	NeverSeen              []string // the tests that it did not see fail, which Limits names
+	UnseenBefore           []string // likewise, in the evidence that a refinement replaces
 	Review                 []string
 	Digests                map[string]string // of the locked files, by path
 }
@@ -118,7 +120,16 @@ func (e Evidence) Weaknesses() []string {
 		}
 		return ids
 	}
-	list := appendList(nil, "Red by a build failure, so never seen failing on running code", ids(func(c Claim) bool { return c.Before == NotBuilt && !c.IsSeenFailing }))
+	var list []string
+	// These are named in full, as a reader takes any other red test for proven.
+	if unseen := ids(func(c Claim) bool {
+		return c.Before == NotBuilt && !c.IsSeenFailing && !slices.Contains(e.NeverSeen, c.ID)
+	}); len(unseen) > 0 {
+		list = append(list, "Red by a build failure, so never seen failing on running code: "+strings.Join(unseen, ", ")+".")
+	}
+	if unseen := ids(func(c Claim) bool { return c.Before == Kept && slices.Contains(e.UnseenBefore, c.ID) }); len(unseen) > 0 {
+		list = append(list, "Unchanged, and still never seen failing on running code: "+strings.Join(unseen, ", ")+".")
+	}
 	list = appendList(list, "Judged by the exit code only, as the command gave no result for each test", ids(func(c Claim) bool { return c.Before == ExitedBad || c.After == ExitedWell }))
 	list = appendList(list, "Guards of existing behaviour, which passed before the code too", ids(func(c Claim) bool { return c.Before == Guarded }))
 	list = appendList(list, "Changed, but the code met them already, so never seen failing", ids(func(c Claim) bool { return c.Before == AlreadyMet }))

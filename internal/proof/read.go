@@ -34,7 +34,7 @@ type RecordRow struct {
 	Name          string // the first test that the runner reported, if it reported any
 	Cases         int    // how many it reported
 	Before, After Outcome
-	IsNeverSeen   bool // it was red, but the limits say that no assertion of its was seen to fail
+	IsNeverSeen   bool // it was red once, but the limits say that no assertion of its was seen to fail
 }
 
 // A SupersededRow is an older test that the feature retired.
@@ -102,7 +102,7 @@ func (r Record) readRow(cells map[string]string) RecordRow {
 	if strings.EqualFold(row.TestID, "none") {
 		row.TestID = ""
 	}
-	row.IsNeverSeen = row.Before.IsRed() && slices.ContainsFunc(r.Limits, func(limit string) bool {
+	row.IsNeverSeen = (row.Before.IsRed() || row.Before == Kept) && slices.ContainsFunc(r.Limits, func(limit string) bool {
 		_, rest, _ := strings.Cut(strings.ToLower(limit), "never seen failing on running code")
 		return blueprint.MentionsID(rest, row.TestID)
 	})

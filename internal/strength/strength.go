@@ -72,7 +72,7 @@ func (r Result) Weakness() string {
 	case r.Counted < 2:
 		why = "though the code was broken"
 	}
-	return "Never seen failing on running code, " + why + ": " + proof.Sample(r.NeverSeen) + "."
+	return "Never seen failing on running code, " + why + ": " + strings.Join(r.NeverSeen, ", ") + "."
 }
 
 // Check runs the job. A copy in which the tests do not work is a result, not an error.
