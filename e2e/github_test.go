@@ -154,4 +154,10 @@ func TestFromAnIssueToAPullRequest(t *testing.T) { //nolint:paralleltest // it c
 	f.isDown.Store(true)
 	s.run("git switch -q main && murmur8 fix --issue 42 --yes --pr")
 	s.must("murmur8 abort fix-42-2 2>&1 | grep 'Its commit stays on murmur8/fix-42-2'")
+
+	// A branch that is left only on the remote keeps its name, as a push to it would be refused.
+	f.isDown.Store(false)
+	s.run("git switch -q main && git branch -qD murmur8/bulk && murmur8 refine bulk --feedback 'Round up' --yes --pr; murmur8 answer bulk approve")
+	s.must("murmur8 answer bulk proceed")
+	s.want("git branch --show-current", "murmur8/bulk-2")
 }

@@ -30,9 +30,9 @@ func (p *pipeline) branchOut() error {
 			if f.Ref = own; n > 1 {
 				f.Ref = fmt.Sprintf("%s-%d", own, n)
 			}
-			if taken, err := p.Repo.Tip(f.Ref); err != nil {
+			if isTaken, err := p.Repo.HasBranch(strings.TrimPrefix(f.Ref, "refs/heads/")); err != nil {
 				return f, err
-			} else if taken.Commit == "" {
+			} else if !isTaken {
 				f.Tip, err = p.Repo.Tip(p.ws.Base.Ref)
 				return f, cmp.Or(p.checkpoint(), err)
 			}

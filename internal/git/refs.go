@@ -58,6 +58,12 @@ func (r *Repo) SetRef(ref, object string) error {
 	return err
 }
 
+// HasBranch reports whether a branch of this name exists, here or on a remote as last fetched.
+func (r *Repo) HasBranch(name string) (bool, error) {
+	refs, err := r.git("for-each-ref", "--count=1", "refs/heads/"+name, "refs/remotes/*/"+name)
+	return refs != "", err
+}
+
 // DeleteRefs removes every ref under prefix.
 func (r *Repo) DeleteRefs(prefix string) error {
 	commands, err := r.git("for-each-ref", "--format=delete %(refname)", prefix)

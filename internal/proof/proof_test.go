@@ -92,6 +92,29 @@ func TestNewLayoutWeakensNothing(t *testing.T) {
 	}
 }
 
+func TestOnlyImportsMayChangeFreely(t *testing.T) {
+	for text, want := range map[string]bool{
+		"import (\n\t\"old\"\n)\n": false, "import {\n  old,\n} from './x';\n": false, "from x import (\n  old,\n)\n": false, "from x import old\n": false,
+		"const {\n  old,\n} = require('./x');\n": false, "const old = require('x');\n": false, "use x::{\n  old,\n};\n": false, "require 'old'\n": false,
+		"import static a.old;\n": false, "import x, { old } from 'x'\n": false,
+		"require.Equal(t, old, f())\n": true, "equal(\n  f(),\n  old,\n);\n": true, "want := []string{\n\t\"old\",\n}\n": true,
+		"from, to := old()\n": true, "equal(require('./x').f(), old)\n": true,
+	} {
+		if got := Weakenings(text, strings.Replace(text, "old", "other", 1)); len(got) > 0 != want {
+			t.Errorf("%q: got %q", text, got)
+		}
+	}
+}
+
+func TestANamedTestCountsThoughTheBaselineSawItPass(t *testing.T) {
+	report := func(status testrun.Status) testrun.Report {
+		return testrun.Report{Tests: []testrun.Test{{File: "a_test.go", Name: "TestLeapDay", Status: status}}}
+	}
+	if claims, _ := Reproductions(nil, []string{"TestLeapDay"}, report(testrun.Passed), report(testrun.Failed)); len(claims) != 1 {
+		t.Errorf("got %+v", claims)
+	}
+}
+
 func TestEvidenceKeepsTextAsText(t *testing.T) {
 	text, err := Evidence{
 		Mappings: []blueprint.Mapping{{Criterion: blueprint.Criterion{ID: "R1", Title: "<script>a | b\x1b[2J"}, Tests: []blueprint.Row{{TestID: "T-1"}}}},

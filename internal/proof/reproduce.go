@@ -26,10 +26,9 @@ func Reproductions(files, named []string, baseline, report testrun.Report) (clai
 		claim := Claim{ID: test.Name, Name: test.Name, Files: []string{test.File}, Names: []string{test.Name}, Before: Failed}
 		switch {
 		case test.Status != testrun.Failed:
+		case slices.ContainsFunc(named, func(name string) bool { return isNamed(test, name) || name == test.File }), test.File != "" && isListed(label(test)):
+			claims = append(claims, claim)
 		case before[test.Key()].Status == testrun.Failed:
-			if slices.ContainsFunc(named, func(name string) bool { return isNamed(test, name) || name == test.File }) || test.File != "" && isListed(label(test)) {
-				claims = append(claims, claim)
-			}
 		case slices.Contains(files, test.File):
 			claims = append(claims, claim)
 		default:

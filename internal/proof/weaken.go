@@ -10,8 +10,10 @@ import (
 )
 
 var (
-	importLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(import|from|use|require)\b|\brequire\(|^} from |^(\w+ )?"[^"]+"$|^\w+,$`)
+	// An import is matched whole, as its lines by themselves look like any list of expected values.
+	imports = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^[ \t]*((from \S+ )?import \([^)]*\)|(import [\w, ]*|(pub )?use [\w:]+)\{[^}]*\}|(const|let|var) (\w+|\{[^}]*\}) = (require|await import)\(|` +
+			`(import|use|require|require_relative) [^=:]|from \S+ import ).*`)
 	})
 	// An evasion stops the lines after it from running, from failing, or from reaching the real code.
 	evasion = sync.OnceValue(func() *regexp.Regexp {
@@ -27,8 +29,8 @@ var (
 // old: those that it has lost, and evasions put ahead of lines that were there. Imports, new
 // tests and new cases do not count. Nor does a skip, which the results show.
 func Weakenings(before, after string) (lines []string) {
-	for _, line := range missingFrom(withoutTrailingCommas(after+"\n"+rewrapped(before, after)), withoutTrailingCommas(before)) {
-		if !isComment(line) && strings.Trim(line, "}]);, ") != "" && !importLine().MatchString(line) && !importLine().MatchString(line+",") {
+	for _, line := range missingFrom(withoutTrailingCommas(after+"\n"+rewrapped(before, after)), withoutTrailingCommas(imports().ReplaceAllString(before, ""))) {
+		if !isComment(line) && strings.Trim(line, "}]);, ") != "" {
 			lines = append(lines, "-"+line)
 		}
 	}
