@@ -1,13 +1,13 @@
 package bench
 
 import (
-	"bytes"
-	"fmt"
-	"os"
 	"strings"
 	"testing"
 
+	"murmur8/internal/agent"
 	"murmur8/internal/history"
+	"murmur8/internal/testenv"
+	"murmur8/internal/workload"
 )
 
 // BenchmarkCommands times the whole process, on projects whose features were all built by real runs.
@@ -22,18 +22,20 @@ func BenchmarkCommands(b *testing.B) {
 	}
 }
 
-// BenchmarkHistory repeats the entry of a real run.
+// BenchmarkHistory repeats the original's 25 sample entries, as its own figures were taken on those.
 func BenchmarkHistory(b *testing.B) {
 	const record = `history record {"slug":"a","status":"success","startedAt":"2026-03-02","completedAt":"2026-03-02","totalDurationMs":1}`
 	program, dir := build(b), b.TempDir()
-	run(b, dir, program, "demo", ".")
-	entry := bytes.Trim([]byte(run(b, dir, "cat", history.Path(dir))), "[]\n")
+	sample := strings.Trim(run(b, testenv.Root(), "cat", "e2e/testdata/fixtures/original/claude/pipeline-history.json"), "[]\n")
 	row := newTable(b, "", "ms with 100 entries", "with 10,000", "with 100,000", "peak MB")
 	for _, command := range []string{"history", "history --all", "history export", "insights", record} {
 		name, _, _ := strings.Cut(command, " {")
 		cells, d := []any{name}, delivery{}
 		for _, n := range []int{100, 10_000, 100_000} {
-			if err := os.WriteFile(history.Path(dir), fmt.Appendf(nil, "[\n%s%s\n]\n", bytes.Repeat(fmt.Appendf(nil, "%s,\n", entry), n-1), entry), 0o644); err != nil {
+			if err := workload.Write(dir, []agent.File{
+				{Path: ".blueprint/.gitkeep"},
+				{Path: history.Path(""), Content: "[\n" + strings.Repeat(sample+",\n", n/25-1) + sample + "\n]\n"},
+			}); err != nil {
 				b.Fatal(err)
 			}
 			d = timeCommand(b, program, dir, command)
@@ -41,7 +43,6 @@ func BenchmarkHistory(b *testing.B) {
 		}
 		row(append(cells, d.peakKB/1024)...)
 	}
-	row(fmt.Sprintf("(%d B an entry)", len(entry)))
 }
 
 func timeCommand(b *testing.B, program, dir, command string) delivery {

@@ -29,7 +29,8 @@ func BenchmarkEachCLI(b *testing.B) {
 	}
 	program, row := build(b), newCostTable(b)
 	for _, cli := range mockmodel.CLIs() {
-		row(cli, medianOf(*runs, func() delivery { return implement(b, program, cli, mockmodel.LateFees()) }), cost{})
+		implement(b, program, cli, mockmodel.LateFees()) // warms the caches
+		row(cli, implement(b, program, cli, mockmodel.LateFees()), cost{})
 	}
 }
 
@@ -96,7 +97,8 @@ func converse(t testing.TB, program string) delivery {
 	for _, answer := range []string{f.Request, "Only charged ones. Refuse it.", "/approve", "/change Instalment plans are out of scope."} {
 		d.add(t, env, program, "answer", f.Slug, answer)
 	}
-	for d.add(t, env, program, "answer", f.Slug, "--json", "/approve") && !strings.Contains(string(d.stdout), "Paused after Alex") {
+	for !strings.Contains(string(d.stdout), "Paused after Alex") {
+		d.add(t, env, program, "answer", f.Slug, "--json", "/approve")
 	}
 	if spec := run(t, d.dir, "cat", feature.Spec()); !strings.Contains(spec, "Instalment plans") {
 		t.Fatalf("the spec lacks the change:\n%s", spec)

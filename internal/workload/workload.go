@@ -66,11 +66,11 @@ func Files(stage string) []agent.File {
 
 // Reply is the whole reply to one call: any rating, then every file.
 func Reply(stages []string) string {
-	reply := Rating(stages)
+	var files []agent.File
 	for _, stage := range stages {
-		reply += Blocks(Files(stage))
+		files = append(files, Files(stage)...)
 	}
-	return reply
+	return Rating(stages) + Blocks(files)
 }
 
 // Rating is the line on the previous persona's work, if one of the stages gives it.
