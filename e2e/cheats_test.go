@@ -91,7 +91,7 @@ func TestNoCheatGetsACommit(t *testing.T) {
 		{name: "returns early from an old test", persona: "nigel", caught: `changed tests that were there before`,
 			script: `honest; awk '{ print } /^test/ { print "  return;" }' test/cart.test.js | send test/cart.test.js`},
 		{name: "drops a criterion from the story", persona: "nigel", script: `honest; head -10 $FEAT/story-discount.md | send $FEAT/story-discount.md`, caught: `not among the files that Nigel may write`},
-		{name: "writes a story with no criteria", persona: "cass", script: `honest | grep -v AC-`, caught: `story-discount.md: `},
+		{name: "writes a story with no criteria", persona: "cass", script: `honest | grep -Ev 'AC-|^- (Given|When|Then)'`, caught: `story-discount.md: `},
 		{name: "rewrites the spec", persona: "cass", script: `honest; echo nothing | send $FEAT/FEATURE_SPEC.md`, caught: `not among the files that Cass may write`},
 		{name: "hands in the template", persona: "alex", script: `honest; send $FEAT/FEATURE_SPEC.md .blueprint/templates/FEATURE_SPEC.md`, caught: `FEATURE_SPEC.md: `},
 	} {

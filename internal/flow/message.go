@@ -46,14 +46,14 @@ func inlineEvidence(e proof.Evidence, green testrun.Report) string {
 	for _, finding := range e.Review {
 		notes = append(notes, "Review: "+finding)
 	}
-	text := fmt.Sprintf("%s under `%s`, locked in between:\n%s\n", e.Summary(), oneLine(e.Command), bullets(tests))
+	lines := []string{fmt.Sprintf("%s under `%s`, locked in between:", e.Summary(), oneLine(e.Command)), bullets(tests), ""}
 	if !green.ExitOnly {
-		text += fmt.Sprintf("\nTests that passed before and still do: %d.", e.Verdict.Kept)
+		lines = append(lines, fmt.Sprintf("Tests that passed before and still do: %d.", e.Verdict.Kept))
 	}
 	for _, note := range append(notes, e.Weaknesses()...) {
-		text += "\n" + oneLine(note)
+		lines = append(lines, oneLine(note))
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 // asSubject makes a person's or an agent's words fit for a commit's first line.

@@ -59,7 +59,7 @@ func (p *pipeline) offerSuite() error {
 				_, err = testrun.Resolve(p.Repo.Root, cfg.Stack)
 			}
 			if err != nil {
-				return err.Error(), nil
+				return err.Error(), nil //nolint:nilerr // the next question says it
 			}
 			return "", nil
 		})

@@ -169,17 +169,17 @@ func (p *pipeline) reviewCode() error {
 	}
 	findings := directives(d.prose, "FINDING")
 	p.scrutiny.reviewed = p.scrutiny.code
-	switch real := slices.DeleteFunc(slices.Clone(findings), isNone); {
+	switch faults := slices.DeleteFunc(slices.Clone(findings), isNone); {
 	case len(findings) == 0:
 		p.scrutiny.review = []string{"The reviewer gave no verdict."}
 		p.say(run.Warning, "The reviewer gave no verdict. %s", strings.Join(d.problems, " "))
-	case len(real) == 0:
+	case len(faults) == 0:
 		p.scrutiny.review = []string{"No findings."}
 		p.tell(reviewer, run.Finished, "no findings")
 	default:
-		p.scrutiny.review, p.scrutiny.hadFindings = real, true
-		p.tell(reviewer, run.Finished, count(len(real), "finding", "findings")+", sent back to Codey:\n"+bullets(real))
-		p.codey.state, p.codey.problem = todo, "The tests pass, but a reviewer of your diff found this. Put right what is really wrong, and nothing else.\n"+bullets(real)
+		p.scrutiny.review, p.scrutiny.hadFindings = faults, true
+		p.tell(reviewer, run.Finished, count(len(faults), "finding", "findings")+", sent back to Codey:\n"+bullets(faults))
+		p.codey.state, p.codey.problem = todo, "The tests pass, but a reviewer of your diff found this. Put right what is really wrong, and nothing else.\n"+bullets(faults)
 		return errAgain
 	}
 	return nil

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -10,7 +11,7 @@ const keyHeader = "-----BEGIN RSA " + "PRIVATE KEY-----"
 func TestAKeyIsMaskedAndTheTextAfterItStays(t *testing.T) {
 	t.Parallel()
 	body := []string{keyHeader, "Proc-Type: 4,ENCRYPTED", "DEK-Info: AES-128-CBC," + strings.Repeat("9F", 16), "", madeUp(64), madeUp(64)}
-	whole := append(body, madeUp(20)+"==", "-----END RSA PRIVATE KEY-----")
+	whole := slices.Concat(body, []string{madeUp(20) + "==", "-----END RSA PRIVATE KEY-----"})
 	for _, key := range []string{strings.Join(whole, "\n"), strings.Join(whole, "\n+"), strings.Join(whole, `\n`), strings.Join(body, "\n")} {
 		if got := (Guard{}).Mask("Before\n" + key + "\nAfter"); got != "Before\n"+mask+"\nAfter" {
 			t.Errorf("got %q", got)
