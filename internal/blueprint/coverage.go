@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"murmur8/internal/lists"
 )
 
 // A Mapping is a criterion and the tests that claim to prove it.
@@ -25,7 +27,7 @@ func Map(criteria []Criterion, rows []Row) ([]Mapping, error) {
 	for i, c := range criteria {
 		mappings[i].Criterion = c
 		if c.Story != "" {
-			stories = appendNew(stories, c.Story)
+			stories = lists.AppendNew(stories, c.Story)
 		}
 	}
 	var problems []error

@@ -3,6 +3,8 @@ package blueprint
 import (
 	"slices"
 	"strings"
+
+	"murmur8/internal/lists"
 )
 
 const dependsPhrase = `(?:depend(?:s|ing|ent|ency|encies)?|buil(?:ds?|t|ding)|rel(?:y|ies|ying)) (?:\w+ly |only )?(?:on|upon)|requires?|needs|blocked (?:by|on)|prerequisites?|dependenc(?:y|ies) ?:`
@@ -48,7 +50,7 @@ func DependsOn(text string, slugs []string) []string {
 	var needed []string
 	for _, slug := range slugs {
 		if declared[featureName(slug)] {
-			needed = appendNew(needed, slug)
+			needed = lists.AppendNew(needed, slug)
 		}
 	}
 	return needed

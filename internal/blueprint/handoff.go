@@ -2,8 +2,9 @@ package blueprint
 
 import (
 	"path"
-	"slices"
 	"strings"
+
+	"murmur8/internal/lists"
 )
 
 // A Handoff is the note that one persona leaves for the next.
@@ -36,7 +37,7 @@ func ParseHandoff(text string) (Handoff, error) {
 			// Quoted words may be one path or a command that holds some.
 			for _, word := range append([]string{token}, strings.Fields(token)...) {
 				if file := trimPath(word); looksLikePath(file, b) {
-					h.Paths = appendNew(h.Paths, file)
+					h.Paths = lists.AppendNew(h.Paths, file)
 				}
 			}
 		}
@@ -60,11 +61,4 @@ func looksLikePath(token string, in block) bool {
 	// With no extension it could be "and/or", so it has to be set apart.
 	setApart := strings.HasSuffix(token, "/") || strings.Contains(in.raw, "`"+token+"`") || in.kind == item && strings.HasPrefix(in.text, token)
 	return strings.Contains(token, "/") && setApart
-}
-
-func appendNew(list []string, s string) []string {
-	if slices.Contains(list, s) {
-		return list
-	}
-	return append(list, s)
 }

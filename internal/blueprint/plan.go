@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"murmur8/internal/lists"
 )
 
 // A Plan is what the engine needs from an implementation plan.
@@ -37,7 +39,7 @@ func ParsePlan(text string) (Plan, error) {
 		if quoted := strings.Split(file, "`"); len(quoted) > 2 {
 			file = quoted[1]
 		}
-		plan.Files = appendNew(plan.Files, strings.TrimPrefix(strings.Trim(file, "`* "), "./"))
+		plan.Files = lists.AppendNew(plan.Files, strings.TrimPrefix(strings.Trim(file, "`* "), "./"))
 	}
 	plan.Files = slices.DeleteFunc(plan.Files, func(file string) bool { return file == "" })
 	return plan, d.err()

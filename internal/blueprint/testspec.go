@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"murmur8/internal/lists"
 )
 
 // A Row is one test of the test spec. A test that serves several stories has a Row for each.
@@ -205,7 +207,7 @@ func (l *testList) add(r Row, from block) (Row, bool) {
 		case len(r.Criteria) == 0, recap && slices.Contains(old.Criteria, r.Criteria[0]):
 			merged = true
 		case old.Story == r.Story:
-			old.Criteria, merged = appendNew(slices.Clone(old.Criteria), r.Criteria[0]), true
+			old.Criteria, merged = lists.AppendNew(slices.Clone(old.Criteria), r.Criteria[0]), true
 		}
 	}
 	if !merged {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"murmur8/internal/blueprint"
+	"murmur8/internal/plain"
 	"murmur8/internal/prompt"
 	"murmur8/internal/tui"
 )
@@ -87,7 +88,7 @@ func (a *app) backlogAddCommand() *cobra.Command {
 				row.Status = blueprint.Unclear
 			}
 			if err = addToBacklog(root, row); err == nil {
-				fmt.Fprintf(a.stdout, "Added %s to %s (%s, %s, %s).\n", tui.Clean(row.Slug), blueprint.Backlog, row.Status, row.Priority, row.Effort)
+				fmt.Fprintf(a.stdout, "Added %s to %s (%s, %s, %s).\n", plain.Clean(row.Slug), blueprint.Backlog, row.Status, row.Priority, row.Effort)
 			}
 			return err
 		}),

@@ -13,6 +13,7 @@ import (
 	"murmur8/internal/flow"
 	"murmur8/internal/git"
 	"murmur8/internal/murm"
+	"murmur8/internal/plain"
 	"murmur8/internal/run"
 	"murmur8/internal/tui"
 )
@@ -97,7 +98,7 @@ func (a *app) resumeBatch(ctx context.Context, p *project, state, batch run.Stat
 			break
 		}
 		if state, _ = p.store.Get(state.ID); with.abort && !isOpenIn(batch, with.slug) {
-			fmt.Fprintln(a.stderr, tui.Clean(with.slug), "was aborted. The rest of its batch goes on.")
+			fmt.Fprintln(a.stderr, plain.Clean(with.slug), "was aborted. The rest of its batch goes on.")
 			return nil
 		} else if !with.abort && !state.HasMail() {
 			if with.answer != nil && !a.hosted {
@@ -174,7 +175,7 @@ func describeBatch(out io.Writer, state run.State, members []member) {
 	var rows [][]string
 	for _, m := range members {
 		if counts[m.State]++; !m.IsSettled() {
-			next = cmp.Or(next, shellWord(m.Slug))
+			next = cmp.Or(next, plain.ShellWord(m.Slug))
 		}
 		detail, _, _ := strings.Cut(cmp.Or(m.Reason, m.Landed.Short(), m.run.Stage), "\n")
 		rows = append(rows, []string{m.Slug + ":", string(m.State), fmt.Sprintf("%.100s", detail)})
@@ -190,18 +191,18 @@ func describeBatch(out io.Writer, state run.State, members []member) {
 		case m.State == murm.Failed || m.State == murm.Conflicted || m.State == murm.Waiting && m.Reason != flow.Interrupted:
 			text := "\n" + m.Slug + ": " + m.Reason
 			if m.Branch != "" {
-				text += "\nIts work is kept on " + git.Head{Ref: m.Branch}.Branch() + " and in " + cmp.Or(m.Worktree, "no worktree") + ". See also: murmur8 logs " + shellWord(m.Slug)
+				text += "\nIts work is kept on " + git.Head{Ref: m.Branch}.Branch() + " and in " + cmp.Or(m.Worktree, "no worktree") + ". See also: murmur8 logs " + plain.ShellWord(m.Slug)
 			}
-			fmt.Fprintln(out, tui.Clean(text))
+			fmt.Fprintln(out, plain.Clean(text))
 		}
 	}
 	if state.Reason != "" && !strings.HasPrefix(state.Reason, "Completed: ") {
-		fmt.Fprintln(out, "\n"+tui.Clean(state.Reason))
+		fmt.Fprintln(out, "\n"+plain.Clean(state.Reason))
 	}
 	if batch, err := murm.Load(state); err == nil && batch.PullRequest != nil && (batch.PullRequest.URL != "" || !state.Over()) {
-		fmt.Fprintln(out, tui.Clean("Pull request from "+git.Head{Ref: batch.Base}.Branch()+": "+cmp.Or(batch.PullRequest.URL, "to be opened once each feature has landed or been aborted")))
+		fmt.Fprintln(out, plain.Clean("Pull request from "+git.Head{Ref: batch.Base}.Branch()+": "+cmp.Or(batch.PullRequest.URL, "to be opened once each feature has landed or been aborted")))
 	}
 	if !state.Over() && state.Status != run.Running {
-		fmt.Fprintf(out, "Nothing is lost. Go on with the batch: murmur8 resume %s\n", cmp.Or(next, shellWord(state.Slug)))
+		fmt.Fprintf(out, "Nothing is lost. Go on with the batch: murmur8 resume %s\n", cmp.Or(next, plain.ShellWord(state.Slug)))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"murmur8/internal/config"
+	"murmur8/internal/plain"
 	"murmur8/internal/tui"
 )
 
@@ -75,7 +76,7 @@ func (a *app) configSetCommand(file config.File) *cobra.Command {
 				err = file.Store(root, setting)
 			}
 			if err == nil {
-				fmt.Fprintf(a.stdout, "Set %s = %s\n", key.Name, tui.Clean(settingText(setting)))
+				fmt.Fprintf(a.stdout, "Set %s = %s\n", key.Name, plain.Clean(settingText(setting)))
 			}
 			return err
 		}),
@@ -119,7 +120,7 @@ func (a *app) showConfig(root string, file config.File, asJSON bool) error {
 		return err
 	}
 	for _, warning := range warnings {
-		fmt.Fprintln(a.stderr, "Warning:", tui.Clean(warning))
+		fmt.Fprintln(a.stderr, "Warning:", plain.Clean(warning))
 	}
 	if asJSON {
 		doc, err := config.JSON(settings)

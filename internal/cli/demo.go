@@ -17,6 +17,7 @@ import (
 	"murmur8/internal/blueprint"
 	"murmur8/internal/demo"
 	"murmur8/internal/flow"
+	"murmur8/internal/plain"
 	"murmur8/internal/proof"
 	"murmur8/internal/tui"
 	"murmur8/internal/workload"
@@ -59,7 +60,7 @@ func (a *app) openDemo(ctx context.Context, dir, realAgent string, isPaced bool)
 	if err != nil {
 		return nil, err
 	}
-	replay := shellWord(self) + " demo-replay"
+	replay := plain.ShellWord(self) + " demo-replay"
 	if isPaced && tui.IsTerminal(a.stderr) {
 		replay += " --paced"
 	}
@@ -77,7 +78,7 @@ func (a *app) openDemo(ctx context.Context, dir, realAgent string, isPaced bool)
 	if dir, err = demo.Create(ctx, dir, settings); err != nil {
 		return nil, err
 	}
-	fmt.Fprintf(a.stderr, "Demo in %s\n%s\nThe engine, git and the tests are real.\n\n", tui.Clean(dir), notice)
+	fmt.Fprintf(a.stderr, "Demo in %s\n%s\nThe engine, git and the tests are real.\n\n", plain.Clean(dir), notice)
 	return a.openProject(dir)
 }
 
@@ -93,7 +94,7 @@ func (a *app) demoBatch(ctx context.Context, p *project) error {
 	if err := a.startBatch(ctx, p, demo.Slugs(), runOptions{Options: flow.Options{Yes: true}}); err != nil {
 		return err
 	}
-	fmt.Fprint(a.stdout, tui.Clean(fmt.Sprintf(`
+	fmt.Fprint(a.stdout, plain.Clean(fmt.Sprintf(`
 Each feature was REPLAYED in a worktree of its own. main moved only once their tests had passed together.
 
 Where to look:
@@ -101,7 +102,7 @@ Where to look:
   git log --stat
   murmur8 murm status --detailed
   murmur8 rollback renewals
-`, shellWord(p.Repo.Root))))
+`, plain.ShellWord(p.Repo.Root))))
 	return nil
 }
 
@@ -113,7 +114,7 @@ func (a *app) demo(ctx context.Context, p *project, refines bool) error {
 	feature := blueprint.Feature{Slug: workload.Slug}
 	if refines {
 		feedback := workload.Refinements()[0].Feedback
-		fmt.Fprintf(a.stderr, "\nNow a refinement, also REPLAYED, in %s\nThe feedback: %s\n\n", tui.Clean(dir), feedback)
+		fmt.Fprintf(a.stderr, "\nNow a refinement, also REPLAYED, in %s\nThe feedback: %s\n\n", plain.Clean(dir), feedback)
 		if err := a.start(ctx, p, flow.Refine, feature, runOptions{Options: flow.Options{Request: feedback, Yes: true}}); err != nil {
 			return err
 		}
@@ -132,7 +133,7 @@ func (a *app) demo(ctx context.Context, p *project, refines bool) error {
 	}
 	fmt.Fprintln(a.stdout)
 	tui.Table(a.stdout, []string{"Criterion", "Title", "Test", "Before", "After"}, rows)
-	fmt.Fprint(a.stdout, tui.Clean(fmt.Sprintf(`
+	fmt.Fprint(a.stdout, plain.Clean(fmt.Sprintf(`
 %s
 
 Where to look:
@@ -142,7 +143,7 @@ Where to look:
   murmur8 logs %s --full
 
 For a feature of your own, with a real agent, run `+"`murmur8 init`"+` in your project.
-`, cmp.Or(strings.Join(record.Limits, "\n"), "Every check ran in full."), shellWord(dir), feature.Dir(), feature.Slug)))
+`, cmp.Or(strings.Join(record.Limits, "\n"), "Every check ran in full."), plain.ShellWord(dir), feature.Dir(), feature.Slug)))
 	return nil
 }
 

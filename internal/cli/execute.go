@@ -13,6 +13,7 @@ import (
 	"murmur8/internal/flow"
 	"murmur8/internal/git"
 	"murmur8/internal/history"
+	"murmur8/internal/plain"
 	"murmur8/internal/run"
 	"murmur8/internal/tui"
 )
@@ -66,7 +67,7 @@ func unstored(err error) error {
 func (a *app) conclude(p *project, state run.State, asJSON bool) error {
 	if state.Over() {
 		if err := p.store.Prune(); err != nil {
-			fmt.Fprintln(a.stderr, "Warning: old runs could not be removed:", tui.Clean(err.Error()))
+			fmt.Fprintln(a.stderr, "Warning: old runs could not be removed:", plain.Clean(err.Error()))
 		}
 	}
 	err := a.report(p, state, asJSON)
@@ -123,7 +124,7 @@ func (a *app) show(out io.Writer, p *project, state run.State, asJSON bool) (err
 
 // describeRun says what has happened, and which command comes next.
 func describeRun(out io.Writer, state run.State) {
-	slug := shellWord(state.Slug)
+	slug := plain.ShellWord(state.Slug)
 	reason := strings.TrimRight(state.Reason, ".\n")
 	var lines []string
 	switch {
@@ -172,7 +173,7 @@ func describeRun(out io.Writer, state run.State) {
 	default:
 		lines = []string{fmt.Sprintf("Error: %s stopped at %s: %s.", state.Slug, state.Stage, reason), "Nothing is lost. Go on with it: murmur8 resume " + slug}
 	}
-	fmt.Fprintln(out, tui.Clean(strings.Join(lines, "\n")))
+	fmt.Fprintln(out, plain.Clean(strings.Join(lines, "\n")))
 }
 
 func patchOf(state run.State) (string, error) {

@@ -11,6 +11,7 @@ import (
 
 	"murmur8/internal/blueprint"
 	"murmur8/internal/history"
+	"murmur8/internal/plain"
 	"murmur8/internal/statefile"
 	"murmur8/internal/tui"
 )
@@ -110,7 +111,7 @@ func featureEntries(cmd *cobra.Command, root string, entries []*history.Stored, 
 // recordedSlugs returns the slugs of features, sorted, that are plain enough to type.
 func recordedSlugs(entries []*history.Stored) (slugs []string) {
 	for _, e := range entries {
-		if !e.IsBatch() && e.Slug == tui.Clean(e.Slug) && !strings.ContainsAny(e.Slug, " \t\n") {
+		if !e.IsBatch() && e.Slug == plain.Clean(e.Slug) && !strings.ContainsAny(e.Slug, " \t\n") {
 			slugs = append(slugs, e.Slug)
 		}
 	}
@@ -178,7 +179,7 @@ is for scripts. It needs slug, status, startedAt, completedAt and totalDurationM
 		RunE: a.inProject(func(root string, args []string) error {
 			slug, err := history.Append(root, args[0])
 			if err == nil {
-				fmt.Fprintf(a.stdout, "Recorded a run of %s.\n", tui.Clean(slug))
+				fmt.Fprintf(a.stdout, "Recorded a run of %s.\n", plain.Clean(slug))
 			}
 			return err
 		}),
@@ -201,7 +202,7 @@ func (a *app) historyUpdateStageCommand() *cobra.Command {
 		RunE: a.inProject(func(root string, args []string) error {
 			err := history.UpdateStage(root, args[0], args[1], args[2])
 			if err == nil {
-				fmt.Fprintln(a.stdout, tui.Clean(fmt.Sprintf("Updated stage %s of %s.", args[1], args[0])))
+				fmt.Fprintln(a.stdout, plain.Clean(fmt.Sprintf("Updated stage %s of %s.", args[1], args[0])))
 			}
 			return err
 		}),
@@ -226,7 +227,7 @@ func (a *app) storedEntries(root string, keep func(*history.Stored) bool) ([]*hi
 func (a *app) warnSkipped(skipped []error) {
 	const shown = 10
 	for _, err := range skipped[:min(len(skipped), shown)] {
-		fmt.Fprintln(a.stderr, "Warning:", tui.Clean(err.Error()))
+		fmt.Fprintln(a.stderr, "Warning:", plain.Clean(err.Error()))
 	}
 	if len(skipped) > shown {
 		fmt.Fprintf(a.stderr, "Warning: and %d more.\n", len(skipped)-shown)

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"murmur8/internal/history"
+	"murmur8/internal/plain"
 	"murmur8/internal/tui"
 )
 
@@ -80,7 +81,7 @@ func (a *app) exportHistory(root string, opts exportOptions) error {
 	if err := exportToFile(root, opts.output, write, entries); err != nil {
 		return err
 	}
-	fmt.Fprintf(a.stdout, "Exported %s to %s\n", countOf(len(entries), "run"), tui.Clean(opts.output))
+	fmt.Fprintf(a.stdout, "Exported %s to %s\n", countOf(len(entries), "run"), plain.Clean(opts.output))
 	return nil
 }
 
@@ -124,7 +125,7 @@ func (a *app) exportEntries(write entryWriter, entries []*history.Stored) error 
 	if err := write(out, entries); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintln(a.stdout, tui.Clean(shown.String()))
+	_, err := fmt.Fprintln(a.stdout, plain.Clean(shown.String()))
 	return err
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"murmur8/internal/history"
 	"murmur8/internal/insights"
+	"murmur8/internal/plain"
 	"murmur8/internal/tui"
 )
 
@@ -58,7 +59,7 @@ func stoppedAt(e *history.Entry) string {
 }
 
 func showFeatureRuns(out io.Writer, entries []*history.Stored) {
-	fmt.Fprintf(out, "%s: %s\n", tui.Clean(entries[0].Slug), countOf(len(entries), "run"))
+	fmt.Fprintf(out, "%s: %s\n", plain.Clean(entries[0].Slug), countOf(len(entries), "run"))
 	for _, stored := range entries {
 		e := stored.Whole()
 		status := cmp.Or(strings.Trim(stoppedAt(&e), " ()"), e.Status)
@@ -70,10 +71,10 @@ func showFeatureRuns(out io.Writer, entries []*history.Stored) {
 			facts = append(facts, fmt.Sprintf("commit %.7s", *e.CommitHash))
 		}
 		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
-		fmt.Fprintf(out, "\n%s\n", tui.Clean(strings.Join(facts, "  ")))
+		fmt.Fprintf(out, "\n%s\n", plain.Clean(strings.Join(facts, "  ")))
 		showStages(out, &e)
 		for _, note := range runNotes(&e) {
-			fmt.Fprintln(out, tui.Clean(note))
+			fmt.Fprintln(out, plain.Clean(note))
 		}
 	}
 	if slices.ContainsFunc(entries, func(e *history.Stored) bool { return e.ParentRunID != "" }) {
@@ -88,7 +89,7 @@ func showLineage(out io.Writer, entries []*history.Stored) {
 	var draw func(e *history.Stored, lead string)
 	draw = func(e *history.Stored, lead string) {
 		drawn[e] = true
-		fmt.Fprintln(out, tui.Clean(fmt.Sprintf("%s%.8s  %s  %s  %s", lead, e.RunID, runDate(&e.Entry), cmp.Or(e.Type, "implementation"), e.Status)))
+		fmt.Fprintln(out, plain.Clean(fmt.Sprintf("%s%.8s  %s  %s  %s", lead, e.RunID, runDate(&e.Entry), cmp.Or(e.Type, "implementation"), e.Status)))
 		for _, child := range entries {
 			if child.ParentRunID == e.RunID && !drawn[child] {
 				draw(child, strings.Replace(lead, "└─", "  ", 1)+"└─ ")

@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"murmur8/internal/config"
+	"murmur8/internal/plain"
 	"murmur8/internal/run"
-	"murmur8/internal/tui"
 )
 
 // Claude Code cuts a shell command off after two minutes. When the exit code is
@@ -118,7 +118,7 @@ func (a *app) instructHost(p *project, state run.State) error {
 			state = members[i].run
 		}
 	}
-	slug := shellWord(state.Slug)
+	slug := plain.ShellWord(state.Slug)
 	var text string
 	switch {
 	case state.Task != nil:
@@ -144,6 +144,6 @@ func (a *app) instructHost(p *project, state run.State) error {
 	default:
 		text = fmt.Sprintf("%.*s", hostQuestion, outcome.String()) + "NEXT: tell the user this, and stop."
 	}
-	_, err := fmt.Fprintln(a.stdout, tui.Clean(text))
+	_, err := fmt.Fprintln(a.stdout, plain.Clean(text))
 	return err
 }

@@ -15,6 +15,7 @@ import (
 	"murmur8/internal/ci"
 	"murmur8/internal/config"
 	"murmur8/internal/git"
+	"murmur8/internal/plain"
 	"murmur8/internal/scaffold"
 	"murmur8/internal/testrun"
 	"murmur8/internal/tui"
@@ -57,7 +58,7 @@ what is missing, so it is safe to repeat.`,
 
 func (a *app) initWorkflows(repo *git.Repo) error {
 	changes, err := ci.InstallGitHub(repo)
-	fmt.Fprintln(a.stdout, "\nGitHub Actions, in", tui.Clean(repo.Top))
+	fmt.Fprintln(a.stdout, "\nGitHub Actions, in", plain.Clean(repo.Top))
 	a.printChanges(changes, scaffold.Created)
 	a.printChanges(changes, scaffold.Kept)
 	if err == nil {
@@ -90,9 +91,9 @@ func (a *app) initProject(root string) error {
 		count[change.Action]++
 	}
 	if count[scaffold.Created]+count[scaffold.Updated] == 0 {
-		fmt.Fprintf(a.stdout, "murmur8 is already set up in %s\n", tui.Clean(root))
+		fmt.Fprintf(a.stdout, "murmur8 is already set up in %s\n", plain.Clean(root))
 	} else {
-		fmt.Fprintf(a.stdout, "Set up murmur8 in %s (%s written)\n", tui.Clean(root), countOf(count[scaffold.Created]+count[scaffold.Updated], "file"))
+		fmt.Fprintf(a.stdout, "Set up murmur8 in %s (%s written)\n", plain.Clean(root), countOf(count[scaffold.Created]+count[scaffold.Updated], "file"))
 	}
 	a.printChanges(changes, scaffold.Kept)
 	fmt.Fprintln(a.stdout)

@@ -10,6 +10,7 @@ import (
 
 	"murmur8/internal/history"
 	"murmur8/internal/insights"
+	"murmur8/internal/plain"
 	"murmur8/internal/tui"
 )
 
@@ -160,7 +161,7 @@ func (v insightsView) strategies(f *insights.Feedback) {
 }
 
 func (v insightsView) line(format string, args ...any) {
-	fmt.Fprintln(v.out, tui.Clean(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(v.out, plain.Clean(fmt.Sprintf(format, args...)))
 }
 
 func (v insightsView) recommend(advice *string) {

@@ -17,8 +17,8 @@ import (
 	"murmur8/internal/flow"
 	"murmur8/internal/history"
 	"murmur8/internal/murm"
+	"murmur8/internal/plain"
 	"murmur8/internal/run"
-	"murmur8/internal/tui"
 )
 
 func (a *app) murmCommand() *cobra.Command {
@@ -113,9 +113,9 @@ func (a *app) startBatch(ctx context.Context, p *project, names []string, opts r
 	}
 	if state, batch := p.unfinishedBatch(slugs); batch != nil && !opts.dryRun {
 		if opts.PullRequest && batch.PullRequest == nil {
-			return fmt.Errorf("the unfinished batch %s began without --pr. Go on with it (murmur8 resume %s) or end it (murmur8 murm abort)", state.Slug, shellWord(slugs[0]))
+			return fmt.Errorf("the unfinished batch %s began without --pr. Go on with it (murmur8 resume %s) or end it (murmur8 murm abort)", state.Slug, plain.ShellWord(slugs[0]))
 		}
-		fmt.Fprintf(a.stderr, "Going on with the unfinished batch %s.\n", tui.Clean(state.Slug))
+		fmt.Fprintf(a.stderr, "Going on with the unfinished batch %s.\n", plain.Clean(state.Slug))
 		return a.resume(ctx, p, state, resumption{limits: opts.Limits, asJSON: opts.asJSON})
 	}
 	problems := a.batchProblems(ctx, p, slugs, opts)
@@ -130,7 +130,7 @@ func (a *app) startBatch(ctx context.Context, p *project, names []string, opts r
 	if opts.dryRun && opts.asJSON {
 		return a.writeJSON(outline)
 	} else if opts.dryRun {
-		fmt.Fprint(a.stdout, tui.Clean(describeOutline(outline)+"Nothing was changed.\n"))
+		fmt.Fprint(a.stdout, plain.Clean(describeOutline(outline)+"Nothing was changed.\n"))
 		return nil
 	}
 	var disk unix.Statfs_t
@@ -138,9 +138,9 @@ func (a *app) startBatch(ctx context.Context, p *project, names []string, opts r
 		fmt.Fprintf(a.stderr, "Warning: less than %d MB is free on this disk. If it fills, the batch stops and can be resumed.\n", p.Config.Murm.MinDiskSpaceMB)
 	}
 	if notice := p.Config.Murm.Notice; notice != "" {
-		fmt.Fprintln(a.stderr, tui.Clean(notice))
+		fmt.Fprintln(a.stderr, plain.Clean(notice))
 	}
-	fmt.Fprint(a.stderr, tui.Clean(describeOutline(outline)))
+	fmt.Fprint(a.stderr, plain.Clean(describeOutline(outline)))
 	a.verbose = opts.verbose
 	return a.launch(ctx, p, batch, opts)
 }
@@ -173,7 +173,7 @@ func (a *app) batchProblems(ctx context.Context, p *project, slugs []string, opt
 		if slices.ContainsFunc(p.runs, func(state run.State) bool {
 			return state.Slug == slug && state.Members == nil && state.Batch == "" && !state.Over() || isOpenIn(state, slug)
 		}) {
-			problems = append(problems, fmt.Sprintf("%s has an unfinished run. Go on with it (murmur8 resume %[1]s) or end it (murmur8 abort %[1]s).", shellWord(slug)))
+			problems = append(problems, fmt.Sprintf("%s has an unfinished run. Go on with it (murmur8 resume %[1]s) or end it (murmur8 abort %[1]s).", plain.ShellWord(slug)))
 		}
 		err := p.CheckFeature(flow.Implement, blueprint.Feature{Slug: slug}, opts.Options)
 		if i == 0 { // the agents and the runner are the same for all

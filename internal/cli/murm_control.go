@@ -14,6 +14,7 @@ import (
 
 	"murmur8/internal/history"
 	"murmur8/internal/murm"
+	"murmur8/internal/plain"
 	"murmur8/internal/run"
 	"murmur8/internal/tui"
 )
@@ -66,7 +67,7 @@ func (a *app) showInherited(p *project, asJSON bool) error {
 	counts := map[string]int{}
 	for _, f := range features {
 		counts[f.Status]++
-		fmt.Fprintln(a.stdout, tui.Clean(f.Slug+": "+strings.TrimPrefix(f.Status, "murm_")))
+		fmt.Fprintln(a.stdout, plain.Clean(f.Slug+": "+strings.TrimPrefix(f.Status, "murm_")))
 	}
 	fmt.Fprintf(a.stdout, "Running: %d | Pending: %d | Completed: %d | Failed: %d | Conflicts: %d\nThe npm original ran this batch. `murmur8 murm cleanup` removes its worktrees and saves their work.\n",
 		counts["murm_running"], counts["murm_queued"]+counts["worktree_created"]+counts["merge_pending"], counts["murm_complete"], counts["murm_failed"], counts["merge_conflict"])
@@ -119,7 +120,7 @@ func (a *app) cleanup(ctx context.Context, p *project, endsFailed bool) error {
 	removals, err := murm.CleanupInherited(p.Project)
 	for _, state := range p.batches() {
 		if state, _ = p.store.Get(state.ID); state.Status == run.Running {
-			fmt.Fprintln(a.stderr, "The batch", tui.Clean(state.Slug), "is running, so it is left alone.")
+			fmt.Fprintln(a.stderr, "The batch", plain.Clean(state.Slug), "is running, so it is left alone.")
 			continue
 		}
 		members, unreadable := p.members(state)
@@ -140,7 +141,7 @@ func (a *app) cleanup(ctx context.Context, p *project, endsFailed bool) error {
 	}
 	for _, r := range removals {
 		if len(r.Saved) > 0 {
-			fmt.Fprintln(a.stdout, tui.Clean(r.Slug+": its work is saved as "+strings.Join(r.Saved, " and ")))
+			fmt.Fprintln(a.stdout, plain.Clean(r.Slug+": its work is saved as "+strings.Join(r.Saved, " and ")))
 		}
 	}
 	fmt.Fprintf(a.stdout, "Removed %s.\n", countOf(len(removals), "worktree"))

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,8 +10,8 @@ import (
 	"murmur8/internal/config"
 	"murmur8/internal/flow"
 	"murmur8/internal/git"
+	"murmur8/internal/plain"
 	"murmur8/internal/run"
-	"murmur8/internal/tui"
 )
 
 // A project is a checkout and its runs.
@@ -42,7 +41,7 @@ func (a *app) openProject(root string) (*project, error) {
 	}
 	p := &project{Project: flow.Project{Repo: repo, Home: repo.Root}, store: run.NewStore(repo)}
 	if p.runs, err = p.store.List(); err != nil {
-		fmt.Fprintln(a.stderr, "Warning:", tui.Clean(err.Error()))
+		fmt.Fprintln(a.stderr, "Warning:", plain.Clean(err.Error()))
 	}
 	return p, nil
 }
@@ -50,7 +49,7 @@ func (a *app) openProject(root string) (*project, error) {
 func (a *app) loadConfig(p *project) (err error) {
 	p.Config, err = config.Load(p.Repo.Root)
 	for _, warning := range p.Config.Warnings {
-		fmt.Fprintln(a.stderr, "Warning:", tui.Clean(warning))
+		fmt.Fprintln(a.stderr, "Warning:", plain.Clean(warning))
 	}
 	p.Config.Warnings = nil
 	return err
@@ -118,12 +117,4 @@ func (a *app) completeRun(cmd *cobra.Command, args []string, _ string) (words []
 		return nil
 	})
 	return words, cobra.ShellCompDirectiveNoFileComp
-}
-
-// shellWord quotes text for a command that we print for the user to run.
-func shellWord(text string) string {
-	if text != "" && !strings.ContainsAny(text, " \t\n'\"`$&|;<>()*?[]{}\\!#~") {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
 
+	"murmur8/internal/plain"
 	"murmur8/internal/queue"
-	"murmur8/internal/tui"
 )
 
 func (a *app) queueCommand() *cobra.Command {
@@ -36,7 +36,7 @@ Runs keep that file current. For one run in detail, use murmur8 status.`,
 			if asJSON {
 				return a.writeJSON(json.RawMessage(view))
 			}
-			fmt.Fprint(a.stdout, tui.Clean(queueText(gjson.ParseBytes(view))))
+			fmt.Fprint(a.stdout, plain.Clean(queueText(gjson.ParseBytes(view))))
 			return nil
 		}),
 	}

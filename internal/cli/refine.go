@@ -9,6 +9,7 @@ import (
 
 	"murmur8/internal/blueprint"
 	"murmur8/internal/flow"
+	"murmur8/internal/plain"
 )
 
 // maxAttachment is above any screenshot, and about the most that a model takes.
@@ -73,7 +74,7 @@ func builtFeature(root, name string) (blueprint.Feature, error) {
 	feature, err := blueprint.Find(root, name)
 	if _, missing := os.Stat(filepath.Join(root, feature.Spec())); err == nil && missing != nil {
 		err = fmt.Errorf("%s was not found, so there is nothing to refine.%s To build a new feature: murmur8 implement %s",
-			feature.Spec(), didYouMean(nearest(feature.Slug, blueprint.Features(root))), shellWord(feature.Slug))
+			feature.Spec(), didYouMean(nearest(feature.Slug, blueprint.Features(root))), plain.ShellWord(feature.Slug))
 	}
 	return feature, err
 }

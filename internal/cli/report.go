@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"murmur8/internal/history"
+	"murmur8/internal/plain"
 	"murmur8/internal/report"
-	"murmur8/internal/tui"
 )
 
 func (a *app) reportCommand() *cobra.Command {
@@ -57,7 +57,7 @@ func (a *app) writeReport(root, output string) error {
 	if err := os.WriteFile(output, page, 0o666); err != nil {
 		return err
 	}
-	fmt.Fprintf(a.stdout, "Wrote %s: %s, %d proven.\n", tui.Clean(output), countOf(len(r.Features), "feature"), r.Proven())
+	fmt.Fprintf(a.stdout, "Wrote %s: %s, %d proven.\n", plain.Clean(output), countOf(len(r.Features), "feature"), r.Proven())
 	return nil
 }
 

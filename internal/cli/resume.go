@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"murmur8/internal/flow"
+	"murmur8/internal/plain"
 	"murmur8/internal/run"
 	"murmur8/internal/tui"
 )
@@ -142,7 +143,7 @@ func (a *app) resume(ctx context.Context, p *project, state run.State, with resu
 func (a *app) post(state run.State, with resumption) error {
 	switch {
 	case with.questionID != "" && state.Question != nil && state.Question.ID != with.questionID:
-		return fmt.Errorf("the question waiting is %s, not %s. See it: murmur8 status %s", state.Question.ID, with.questionID, shellWord(state.Slug))
+		return fmt.Errorf("the question waiting is %s, not %s. See it: murmur8 status %s", state.Question.ID, with.questionID, plain.ShellWord(state.Slug))
 	case with.answer != nil && a.hosted:
 		return state.Answer(*with.answer, "host")
 	case with.answer != nil:

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"murmur8/internal/murm"
-	"murmur8/internal/tui"
+	"murmur8/internal/plain"
 )
 
 func (a *app) rollbackCommand() *cobra.Command {
@@ -72,11 +72,11 @@ func (a *app) roller(cmd *cobra.Command, choose func(*project, []string) ([]stri
 			}
 			for _, c := range rollback.Commits {
 				subject, _, _ := strings.Cut(c.Message, "\n")
-				fmt.Fprintln(a.stdout, c.Commit.Short(), tui.Clean(subject))
+				fmt.Fprintln(a.stdout, c.Commit.Short(), plain.Clean(subject))
 			}
 			rollback.Warnings = append(rollback.Warnings, p.dependantsUnderWay(slugs)...)
 			for _, warning := range rollback.Warnings {
-				fmt.Fprintln(a.stderr, "Warning:", tui.Clean(strings.ReplaceAll(warning, "passed before the feature", "pass with it")))
+				fmt.Fprintln(a.stderr, "Warning:", plain.Clean(strings.ReplaceAll(warning, "passed before the feature", "pass with it")))
 			}
 			switch {
 			case dryRun:

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"murmur8/internal/tui"
+	"murmur8/internal/plain"
 )
 
 // An exitCode ends a command that has already said all there is to say.
@@ -41,7 +41,7 @@ func Main(args []string) int {
 	case errors.Is(err, context.Canceled):
 		return int(exitInterrupted)
 	case err != nil:
-		fmt.Fprintln(a.stderr, "Error:", tui.Clean(strings.TrimSpace(err.Error())))
+		fmt.Fprintln(a.stderr, "Error:", plain.Clean(strings.TrimSpace(err.Error())))
 		return int(exitFailed)
 	}
 	return 0

@@ -14,6 +14,7 @@ import (
 	"murmur8/internal/flow"
 	"murmur8/internal/history"
 	"murmur8/internal/insights"
+	"murmur8/internal/plain"
 	"murmur8/internal/run"
 	"murmur8/internal/tui"
 )
@@ -41,7 +42,7 @@ func (a *app) start(ctx context.Context, p *project, flowName string, feature bl
 		return err
 	}
 	if i := slices.IndexFunc(p.runs, func(state run.State) bool { return state.Conversing }); i >= 0 && outline.Converses {
-		return fmt.Errorf("there is one conversation at a time, and Alex is in one about %s.\nFinish it: murmur8 resume %[1]s\nOr end it: murmur8 abort %[1]s", shellWord(p.runs[i].Slug))
+		return fmt.Errorf("there is one conversation at a time, and Alex is in one about %s.\nFinish it: murmur8 resume %[1]s\nOr end it: murmur8 abort %[1]s", plain.ShellWord(p.runs[i].Slug))
 	}
 	entries, _, err := history.Load(p.Repo.Root)
 	if err != nil && !opts.NoHistory {
@@ -57,11 +58,11 @@ func (a *app) start(ctx context.Context, p *project, flowName string, feature bl
 	}
 	for _, other := range p.list() {
 		if !other.Over() && other.Batch == "" && other.Members == nil && other.Stage != "alex" && other.Stage != "cass" {
-			fmt.Fprintf(a.stderr, "Warning: the unfinished run of %s has tests or code in this checkout, which this run takes for your uncommitted work.\n", tui.Clean(other.Slug))
+			fmt.Fprintf(a.stderr, "Warning: the unfinished run of %s has tests or code in this checkout, which this run takes for your uncommitted work.\n", plain.Clean(other.Slug))
 		}
 	}
 	if forecast != "" {
-		fmt.Fprintln(a.stderr, tui.Clean(forecast))
+		fmt.Fprintln(a.stderr, plain.Clean(forecast))
 	}
 	return a.execute(ctx, p, r, opts.asJSON)
 }
@@ -86,21 +87,21 @@ func checkSameRun(state run.State, flowName string, given flow.Options) error {
 	if state.Flow == flowName && (reflect.DeepEqual(given, began) || reflect.ValueOf(given).IsZero()) {
 		return nil
 	}
-	return fmt.Errorf("%s has an unfinished run, which keeps the flags that it began with.\nGo on with it: murmur8 resume %[1]s\nOr end it first: murmur8 abort %[1]s", shellWord(state.Slug))
+	return fmt.Errorf("%s has an unfinished run, which keeps the flags that it began with.\nGo on with it: murmur8 resume %[1]s\nOr end it first: murmur8 abort %[1]s", plain.ShellWord(state.Slug))
 }
 
 func (a *app) showOutline(outline flow.Outline, forecast string, asJSON bool) error {
 	if asJSON {
 		return a.writeJSON(outline)
 	}
-	fmt.Fprintln(a.stdout, tui.Clean(fmt.Sprintf("%s would be built on %s and tested with `%s`. Nothing was changed.\n", outline.Slug, outline.Branch, outline.TestCommand)))
+	fmt.Fprintln(a.stdout, plain.Clean(fmt.Sprintf("%s would be built on %s and tested with `%s`. Nothing was changed.\n", outline.Slug, outline.Branch, outline.TestCommand)))
 	var rows [][]string
 	for _, call := range outline.Calls {
 		rows = append(rows, []string{call.Persona, strings.Join(call.Stages, ", "), call.Agent, cmp.Or(call.Model, "its default")})
 	}
 	tui.Table(a.stdout, []string{"PERSONA", "STAGES", "AGENT", "MODEL"}, rows)
 	if forecast != "" {
-		fmt.Fprintln(a.stdout, "\n"+tui.Clean(forecast))
+		fmt.Fprintln(a.stdout, "\n"+plain.Clean(forecast))
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"murmur8/internal/history"
+	"murmur8/internal/plain"
 	"murmur8/internal/run"
 	"murmur8/internal/tui"
 )
@@ -45,14 +46,14 @@ func (a *app) listRuns(states []run.State, asJSON bool) error {
 		next := ""
 		switch q := state.Question; {
 		case q != nil && q.Open:
-			next = "murmur8 answer " + shellWord(state.Slug) + ` "your answer"`
+			next = "murmur8 answer " + plain.ShellWord(state.Slug) + ` "your answer"`
 		case q != nil:
 			// Pasted without the brackets, it would give the first answer.
-			next = "murmur8 answer " + shellWord(state.Slug) + " <" + strings.Join(q.Choices, "|") + ">"
+			next = "murmur8 answer " + plain.ShellWord(state.Slug) + " <" + strings.Join(q.Choices, "|") + ">"
 		case state.Task != nil:
-			next = "murmur8 submit " + shellWord(state.Slug)
+			next = "murmur8 submit " + plain.ShellWord(state.Slug)
 		case !state.Over() && state.Status != run.Running:
-			next = "murmur8 resume " + shellWord(state.Slug)
+			next = "murmur8 resume " + plain.ShellWord(state.Slug)
 		}
 		results = append(results, resultOf(state))
 		rows = append(rows, []string{state.Slug, string(state.Status), state.Stage, history.Duration(state.WorkedMs), history.Money(state.Cost), next})
@@ -94,15 +95,15 @@ func (a *app) showLogs(state run.State, full, asJSON bool) error {
 	}
 	for _, e := range events {
 		text := strings.ReplaceAll(strings.TrimSpace(e.Text), "\n", "\n"+strings.Repeat(" ", 24))
-		fmt.Fprintf(a.stdout, "%s %-8s %-5s %s\n", e.At.Local().Format(time.TimeOnly), e.Kind, e.Persona, tui.Clean(text))
+		fmt.Fprintf(a.stdout, "%s %-8s %-5s %s\n", e.At.Local().Format(time.TimeOnly), e.Kind, e.Persona, plain.Clean(text))
 	}
 	calls, err := os.ReadDir(state.Path("calls"))
 	for _, file := range calls {
 		if full && strings.HasSuffix(file.Name(), ".md") {
 			text, _ := os.ReadFile(state.Path("calls", file.Name()))
-			fmt.Fprintf(a.stdout, "\n===== %s =====\n%s", file.Name(), tui.Clean(string(text)))
+			fmt.Fprintf(a.stdout, "\n===== %s =====\n%s", file.Name(), plain.Clean(string(text)))
 		}
 	}
-	fmt.Fprintln(a.stdout, "\nPrompts, replies and the agents' raw output:", tui.Clean(state.Path("calls")))
+	fmt.Fprintln(a.stdout, "\nPrompts, replies and the agents' raw output:", plain.Clean(state.Path("calls")))
 	return err
 }

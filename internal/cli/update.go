@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"murmur8/internal/plain"
 	"murmur8/internal/scaffold"
-	"murmur8/internal/tui"
 )
 
 func (a *app) updateCommand() *cobra.Command {
@@ -40,7 +40,7 @@ func (a *app) printChanges(changes []scaffold.Change, action scaffold.Action) {
 		if change.Action != action {
 			continue
 		}
-		fmt.Fprintf(a.stdout, "  %-8s %s\n", action, tui.Clean(change.Path))
+		fmt.Fprintf(a.stdout, "  %-8s %s\n", action, plain.Clean(change.Path))
 		if change.Advice != "" {
 			fmt.Fprintf(a.stdout, "  %-8s %s\n", "", change.Advice)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"murmur8/internal/plain"
 	"murmur8/internal/tui"
 )
 
@@ -61,9 +62,9 @@ func (a *app) printChecks(checks []check) {
 		if tui.IsTerminal(a.stdout) {
 			mark = map[string]string{checkPassed: "✓", checkFailed: "✗", checkNote: "!"}[c.Status]
 		}
-		fmt.Fprintf(a.stdout, "%s %s: %s\n", mark, tui.Clean(c.Name), strings.Join(strings.Fields(tui.Clean(c.Detail)), " "))
+		fmt.Fprintf(a.stdout, "%s %s: %s\n", mark, plain.Clean(c.Name), strings.Join(strings.Fields(plain.Clean(c.Detail)), " "))
 		if c.Fix != "" {
-			fmt.Fprintf(a.stdout, "  Fix: %s\n", tui.Clean(c.Fix))
+			fmt.Fprintf(a.stdout, "  Fix: %s\n", plain.Clean(c.Fix))
 		}
 	}
 	fmt.Fprintln(a.stdout)

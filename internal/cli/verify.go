@@ -11,6 +11,7 @@ import (
 
 	"murmur8/internal/blueprint"
 	"murmur8/internal/config"
+	"murmur8/internal/plain"
 	"murmur8/internal/tui"
 	"murmur8/internal/verify"
 )
@@ -46,8 +47,8 @@ in any git repository, with or without murmur8's files.`,
 			case asJSON:
 				err = a.writeJSON(result)
 			case asMarkdown:
-				_, err = fmt.Fprint(a.stdout, tui.Clean(result.Markdown()))
-				fmt.Fprintln(a.stderr, tui.Clean(strings.TrimSpace(result.Output+"\n"+result.Summary()))) // for the job's log
+				_, err = fmt.Fprint(a.stdout, plain.Clean(result.Markdown()))
+				fmt.Fprintln(a.stderr, plain.Clean(strings.TrimSpace(result.Output+"\n"+result.Summary()))) // for the job's log
 			default:
 				a.printVerified(result)
 			}
@@ -84,21 +85,21 @@ func (a *app) verify(ctx context.Context, opts verify.Options, names []string) (
 	if err != nil {
 		return result, err
 	}
-	opts.Stack, opts.Progress = cfg.Stack, func(text string) { fmt.Fprintln(a.stderr, tui.Clean(text)) }
+	opts.Stack, opts.Progress = cfg.Stack, func(text string) { fmt.Fprintln(a.stderr, plain.Clean(text)) }
 	return verify.Run(ctx, opts)
 }
 
 func (a *app) printVerified(result verify.Result) {
 	if result.Output != "" {
-		fmt.Fprintf(a.stderr, "\n%s\n\n", tui.Clean(result.Output))
+		fmt.Fprintf(a.stderr, "\n%s\n\n", plain.Clean(result.Output))
 	}
 	for _, s := range result.Sections(false) {
-		fmt.Fprintln(a.stdout, tui.Clean(s.Heading))
+		fmt.Fprintln(a.stdout, plain.Clean(s.Heading))
 		for _, problem := range s.Problems {
-			fmt.Fprintln(a.stdout, "  Problem:", tui.Clean(problem))
+			fmt.Fprintln(a.stdout, "  Problem:", plain.Clean(problem))
 		}
 		for _, note := range s.Notes {
-			fmt.Fprintln(a.stdout, " ", tui.Clean(note))
+			fmt.Fprintln(a.stdout, " ", plain.Clean(note))
 		}
 		for _, table := range s.Tables {
 			fmt.Fprintln(a.stdout)

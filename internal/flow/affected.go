@@ -8,11 +8,11 @@ import (
 
 	"murmur8/internal/blueprint"
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
 	"murmur8/internal/prompt"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
 	"murmur8/internal/testrun"
-	"murmur8/internal/workspace"
 )
 
 // In a refinement, Cass and Nigel change only what is affected. What changed
@@ -77,7 +77,7 @@ func (p *pipeline) refiningCass() *stage {
 		if p.stories, p.refinement.storyChanges = facts.Criteria, facts.Changes; err != nil {
 			return "", "", err
 		}
-		unlisted, _ := workspace.Partition(s.unfinished, func(c git.Change) bool { return slices.Contains(facts.Unlisted, c.Path()) })
+		unlisted, _ := lists.Partition(s.unfinished, func(c git.Change) bool { return slices.Contains(facts.Unlisted, c.Path()) })
 		return count(len(facts.Changes), "story", "stories") + " changed", strings.Join(facts.Problems, "\n"), p.setAside(s, unlisted, "changes to stories that are not listed")
 	}
 	return s
@@ -96,7 +96,7 @@ func (p *pipeline) readStoryChanges() (facts storyChanges) {
 	}
 	facts.Changes = differences(before, after)
 	note, _ := p.read(p.feature.StoryChanges())
-	listings := blueprint.Listings(note, appendNew(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after))...), blueprint.MentionsStory)
+	listings := blueprint.Listings(note, lists.AppendNew(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after))...), blueprint.MentionsStory)
 	for file := range facts.Changes {
 		if p.ws.WasEdited(file) {
 			listings[file] = blueprint.Mentioned
@@ -186,7 +186,7 @@ func (p *pipeline) readTestChanges(isNoteDelivered bool) (c testChanges) {
 	var ids []string
 	for _, row := range slices.Concat(r.Rows, rows) {
 		if !row.IsManual() {
-			ids = appendNew(ids, row.TestID)
+			ids = lists.AppendNew(ids, row.TestID)
 		}
 	}
 	casesBefore, sharedBefore := proof.Cases(r.TestSources, ids)

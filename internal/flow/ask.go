@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
 	"murmur8/internal/testrun"
@@ -55,7 +56,7 @@ func (p *pipeline) takeUp(path string) {
 	isOwnTest := slices.Contains(p.proof.files, path)
 	isOthers := !isOwnTest && !p.isDocument(path) && p.ws.Owner(path) == ""
 	if isOwnTest && p.proof.isRed {
-		p.proof.userEdited = appendNew(p.proof.userEdited, path)
+		p.proof.userEdited = lists.AppendNew(p.proof.userEdited, path)
 	}
 	if isOthers && (testrun.IsSource(path) || p.isTest(path) || p.steers(path)) {
 		p.proof.hasBaseline, p.proof.hasUsersCode = false, p.proof.isRed

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
 	"murmur8/internal/testrun"
-	"murmur8/internal/workspace"
 )
 
 // slowSuite is how long a suite must take for it to be worth sparing the user a wait.
@@ -107,7 +107,7 @@ func (p *pipeline) takeBaseline() error {
 		p.say(run.Warning, "`%s` gives no result for each test, so only its exit code can be checked. For a full proof, have it write JUnit XML to $MURMUR8_JUNIT", t.Suite.Command)
 		return nil
 	}
-	passing, _ := workspace.Partition(t.Report.Tests, func(test testrun.Test) bool { return test.Status == testrun.Passed })
+	passing, _ := lists.Partition(t.Report.Tests, func(test testrun.Test) bool { return test.Status == testrun.Passed })
 	if len(passing) == 0 && t.Report.ExitCode != 0 && t.Report.Output != "" {
 		p.say(run.Warning, "No test passes yet. If the project needs installing or building first, abort and do that. The runner says:\n%s", excerpt(t.Report.Output, 12))
 	}
@@ -119,7 +119,7 @@ func (p *pipeline) takeBaseline() error {
 func (p *pipeline) excuse(broken []testrun.Test) (bool, error) {
 	var files, excused []string
 	for _, test := range broken {
-		files = appendNew(files, test.File)
+		files = lists.AppendNew(files, test.File)
 	}
 	if slices.Contains(files, "") {
 		files = nil

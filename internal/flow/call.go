@@ -8,8 +8,8 @@ import (
 
 	"murmur8/internal/agent"
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
 	"murmur8/internal/run"
-	"murmur8/internal/workspace"
 )
 
 // A delivery is what one call left in its lane, and what was wrong with the rest.
@@ -43,7 +43,7 @@ func (w waiting) Is(target error) bool { return target == run.ErrWaiting }
 // That includes what earlier calls left behind when they were cut short.
 func (p *pipeline) call(s *stage) (delivery, error) {
 	d, err := p.callOnce(s)
-	if left, _ := workspace.Partition(s.cutShort.changes, func(c git.Change) bool { return slices.Contains(s.unfinished, c) }); len(left) > 0 {
+	if left, _ := lists.Partition(s.cutShort.changes, func(c git.Change) bool { return slices.Contains(s.unfinished, c) }); len(left) > 0 {
 		d.changes, d.before = append(left, d.changes...), s.cutShort.before
 	}
 	if s.cutShort = (delivery{}); err != nil {
@@ -179,7 +179,7 @@ func (p *pipeline) stopFor(s *stage, out outcome, d delivery) (err error) {
 
 // commands are what Codey's shell may run.
 func (p *pipeline) commands() []string {
-	return appendNew(p.proof.suite.Commands(), p.Config.Agents.Allow...)
+	return lists.AppendNew(p.proof.suite.Commands(), p.Config.Agents.Allow...)
 }
 
 // relay passes a persona's question to the user, and the answer to its next call.

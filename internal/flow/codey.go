@@ -9,6 +9,7 @@ import (
 
 	"murmur8/internal/blueprint"
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
 	"murmur8/internal/prompt"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
@@ -139,7 +140,7 @@ func (p *pipeline) readCode() (codeFacts, error) {
 			facts.Problems = append(facts.Problems, name+" still has conflict markers.")
 		}
 		for _, finding := range proof.Tampering(string(before), after) {
-			facts.Tampering = appendNew(facts.Tampering, c.Path()+" "+finding)
+			facts.Tampering = lists.AppendNew(facts.Tampering, c.Path()+" "+finding)
 		}
 	}
 	return facts, nil

@@ -7,6 +7,8 @@ import (
 
 	"murmur8/internal/blueprint"
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
+	"murmur8/internal/plain"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
 	"murmur8/internal/workspace"
@@ -47,7 +49,7 @@ func (p *pipeline) commit(e proof.Evidence) error {
 			return v, err
 		}
 		// A hook that stages everything must not sweep the user's other work in.
-		v.Changes, _ = workspace.Partition(changes, func(c git.Change) bool { return slices.Contains(workspace.Paths(parcel.Changes), c.Path()) })
+		v.Changes, _ = lists.Partition(changes, func(c git.Change) bool { return slices.Contains(workspace.Paths(parcel.Changes), c.Path()) })
 		if len(v.Changes) < len(changes) {
 			v.Tree, err = p.Repo.Graft(parcel.Tree, git.Results(v.Changes))
 		}
@@ -76,13 +78,13 @@ func (p *pipeline) takeUpHookChanges(changes []git.Change) error {
 		return err
 	}
 	p.recheckFrom(p.stages[0])
-	tests, _ := workspace.Partition(changes, func(c git.Change) bool { return p.isTest(c.Path()) })
+	tests, _ := lists.Partition(changes, func(c git.Change) bool { return p.isTest(c.Path()) })
 	if len(tests) == 0 {
 		return nil
 	}
 	_, err := p.ask(run.Question{Kind: "hook", Choices: []string{"approve", "abort"}, Text: fmt.Sprintf(
 		"A commit hook changed locked tests: %s. If you approve, red and green are shown again.", list(tests))})
-	p.proof.Rewritten = appendNew(p.proof.Rewritten, workspace.Paths(tests)...)
+	p.proof.Rewritten = lists.AppendNew(p.proof.Rewritten, workspace.Paths(tests)...)
 	return err
 }
 
@@ -109,7 +111,7 @@ func (p *pipeline) land(parcel workspace.Parcel, draft git.Draft) error {
 			if l.Commit, err = p.Repo.NewCommit(tip.Commit, draft); err != nil {
 				return l, err
 			}
-			if err := p.Repo.MoveBranch(tip, l.Commit, "commit: "+firstLine(draft.Message)); err != nil {
+			if err := p.Repo.MoveBranch(tip, l.Commit, "commit: "+plain.FirstLine(draft.Message)); err != nil {
 				return l, err
 			}
 		}
@@ -141,7 +143,7 @@ func (p *pipeline) land(parcel workspace.Parcel, draft git.Draft) error {
 	}
 	p.say(run.Warning, "The feature is on %s, where the run began. You are on another branch", p.ws.Base.Branch())
 	// Left here, the files would stop git from switching back.
-	own, _ := workspace.Partition(parcel.Changes, func(c git.Change) bool { return !slices.Contains(parcel.Shared, c.Path()) })
+	own, _ := lists.Partition(parcel.Changes, func(c git.Change) bool { return !slices.Contains(parcel.Shared, c.Path()) })
 	_, err = p.ws.Undo(own)
 	return err
 }

@@ -9,6 +9,8 @@ import (
 
 	"murmur8/internal/blueprint"
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
+	"murmur8/internal/plain"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
 	"murmur8/internal/workspace"
@@ -42,7 +44,7 @@ func (p *pipeline) conclude() error {
 		if err != nil {
 			return err
 		}
-		evidence.Limits = appendNew(evidence.Limits, limit...)
+		evidence.Limits = lists.AppendNew(evidence.Limits, limit...)
 	}
 	if p.isStale(nil) {
 		return errAgain
@@ -83,7 +85,7 @@ func (p *pipeline) pack() (workspace.Parcel, error) {
 
 // shared lists the files of a commit that may hold work of the user's, who has not agreed to that.
 func (p *pipeline) shared(parcel workspace.Parcel) []string {
-	shared, _ := workspace.Partition(workspace.Paths(parcel.Changes), func(name string) bool {
+	shared, _ := lists.Partition(workspace.Paths(parcel.Changes), func(name string) bool {
 		return (slices.Contains(parcel.Shared, name) || slices.Contains(p.leftovers, name)) && !slices.Contains(p.consented, name)
 	})
 	return shared
@@ -142,7 +144,7 @@ func (p *pipeline) evidence(parcel workspace.Parcel) proof.Evidence {
 		e.Mappings = p.bug.mapping(e.Verdict.Claims)
 	}
 	if p.refinement != nil {
-		e.ParentRunID, e.UnseenBefore = oneLine(p.refinement.ParentRunID), p.refinement.NeverSeen
+		e.ParentRunID, e.UnseenBefore = plain.OneLine(p.refinement.ParentRunID), p.refinement.NeverSeen
 	}
 	limit := func(lead string, items ...string) {
 		if len(items) > 0 && items[0] != "" {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"murmur8/internal/blueprint"
+	"murmur8/internal/lists"
 	"murmur8/internal/prompt"
 	"murmur8/internal/scaffold"
 	"murmur8/internal/testrun"
@@ -89,7 +90,7 @@ func (p *pipeline) describeStack() string {
 	if stack.Language == "" {
 		stack, _ = testrun.Detect(p.Repo.Root)
 	}
-	parts := appendNew(nil, slices.Concat([]string{stack.Language, stack.Runtime, stack.PackageManager}, stack.Frameworks, []string{stack.Linter}, stack.Tools)...)
+	parts := lists.AppendNew(nil, slices.Concat([]string{stack.Language, stack.Runtime, stack.PackageManager}, stack.Frameworks, []string{stack.Linter}, stack.Tools)...)
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 	tests := "Tests run with `" + p.proof.suite.Command + "`."
 	if p.proof.suite.Command == "" {
@@ -140,12 +141,12 @@ func mentioned(text string, files []string) (named []string) {
 	for _, word := range regexp.MustCompile(`[\pL\d_@./-]+\.\w+`).FindAllString(text, -1) {
 		candidates := byBase[path.Base(word)]
 		if len(candidates) > 1 {
-			candidates, _ = workspace.Partition(candidates, func(file string) bool {
+			candidates, _ = lists.Partition(candidates, func(file string) bool {
 				return strings.HasSuffix("/"+word, "/"+file) || strings.HasSuffix(file, "/"+word)
 			})
 		}
 		if len(candidates) == 1 && len(named) < most {
-			named = appendNew(named, candidates[0])
+			named = lists.AppendNew(named, candidates[0])
 		}
 	}
 	return named
@@ -163,7 +164,7 @@ func (p *pipeline) namedCode(files []string) []string {
 	sources := code(files)
 	named = slices.DeleteFunc(named, func(name string) bool { return !slices.Contains(sources, name) })
 	for _, test := range p.proof.files {
-		beside, _ := workspace.Partition(sources, func(file string) bool { return path.Dir(file) == path.Dir(test) && !p.isTest(file) })
+		beside, _ := lists.Partition(sources, func(file string) bool { return path.Dir(file) == path.Dir(test) && !p.isTest(file) })
 		if len(beside) <= 8 {
 			named = append(named, beside...)
 		}

@@ -229,16 +229,16 @@ func (c *conversation) finishEarly() {
 }
 
 func (c *conversation) finalTurn() (isApproved bool, err error) {
-	text := c.progress() + "\n\n" + c.conflicts()
-	var rest []string
+	var impact, rest []string
 	for _, s := range blueprint.SplitDraft(c.draft).Sections {
 		if s.Is("impact") {
-			text += blueprint.Pages(s.Heading+s.Body, 50)[0] + "\n\n"
+			impact = append(impact, blueprint.Pages(s.Heading+s.Body, 50)[0]+"\n\n")
 		}
 		if !slices.ContainsFunc(c.topics, func(t topic) bool { return s.Is(t.headings...) }) {
 			rest = append(rest, strings.Trim(s.Heading, "#0123456789. \n"))
 		}
 	}
+	text := c.progress() + "\n\n" + c.conflicts() + strings.Join(impact, "")
 	if assumed := assumptions(c.draft); len(assumed) > 0 {
 		text += fmt.Sprintf("Alex made %s:\n\n%s\n\n", count(len(assumed), "assumption", "assumptions"), blueprint.Pages("- "+strings.Join(assumed, "\n- "), 80)[0])
 	}

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
 	"murmur8/internal/testrun"
@@ -13,7 +14,7 @@ const projectOwner = "project"
 
 // approveDependencies asks before a new dependency is installed, as that runs a stranger's code.
 func (p *pipeline) approveDependencies(s *stage, d delivery) (problem string, err error) {
-	manifests, _ := workspace.Partition(d.changes, func(c git.Change) bool { return testrun.IsManifest(c.Path()) && !p.isTest(c.Path()) })
+	manifests, _ := lists.Partition(d.changes, func(c git.Change) bool { return testrun.IsManifest(c.Path()) && !p.isTest(c.Path()) })
 	if len(manifests) == 0 {
 		return "", nil
 	}
@@ -53,7 +54,7 @@ func (p *pipeline) approveDependencies(s *stage, d delivery) (problem string, er
 			return "", err
 		}
 	}
-	manifests, _ = workspace.Partition(d.changes, func(c git.Change) bool { return testrun.IsManifest(c.Path()) && !p.isTest(c.Path()) })
+	manifests, _ = lists.Partition(d.changes, func(c git.Change) bool { return testrun.IsManifest(c.Path()) && !p.isTest(c.Path()) })
 	return problem + "\nThe manifest is back as it was.", p.takeBack(s, d, workspace.Paths(manifests))
 }
 
@@ -75,7 +76,7 @@ func (p *pipeline) install(s *stage, manifests []string, d *delivery) (problem s
 	if err != nil {
 		return "", err
 	}
-	locks, others := workspace.Partition(changes, func(c git.Change) bool { return testrun.IsManifest(c.Path()) && !p.isTest(c.Path()) })
+	locks, others := lists.Partition(changes, func(c git.Change) bool { return testrun.IsManifest(c.Path()) && !p.isTest(c.Path()) })
 	p.ws.Edited(others)
 	return problem, p.keep(s, locks, d)
 }

@@ -8,6 +8,7 @@ import (
 
 	"murmur8/internal/blueprint"
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
 	"murmur8/internal/workspace"
@@ -60,19 +61,19 @@ func (p *pipeline) findTests() (foundTests, error) {
 		rows = slices.DeleteFunc(rows, func(row blueprint.Row) bool { return !slices.Contains(missing, row.TestID) })
 		unnamed, _ := proof.Locate(rows, p.testsAmong(workspace.Paths(dirty)))
 		for _, claim := range append(claims, unnamed...) {
-			f.Files = appendNew(f.Files, claim.Files...)
+			f.Files = lists.AppendNew(f.Files, claim.Files...)
 		}
 		files, unlisted := p.ws.Files()
 		for _, file := range files {
 			stem, _, _ := strings.Cut(path.Base(file), ".")
 			if strings.TrimSuffix(stem, "-edge") == path.Base(p.feature.Dir()) && p.isTest(file) {
-				f.Files = appendNew(f.Files, file)
+				f.Files = lists.AppendNew(f.Files, file)
 			}
 		}
-		f.Uncommitted, _ = workspace.Partition(dirty, func(c git.Change) bool { return slices.Contains(f.Files, c.Path()) })
+		f.Uncommitted, _ = lists.Partition(dirty, func(c git.Change) bool { return slices.Contains(f.Files, c.Path()) })
 		text, _ := p.read(p.feature.Plan())
 		plan, _ := blueprint.ParsePlan(text) // only its files are wanted
-		f.Code, _ = workspace.Partition(dirty, func(c git.Change) bool { return slices.Contains(plan.Files, c.Path()) && !p.isLocked(c.Path()) })
+		f.Code, _ = lists.Partition(dirty, func(c git.Change) bool { return slices.Contains(plan.Files, c.Path()) && !p.isLocked(c.Path()) })
 		return f, errors.Join(err, unlisted)
 	})
 }

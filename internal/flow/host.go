@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"murmur8/internal/agent"
+	"murmur8/internal/plain"
 	"murmur8/internal/prompt"
 	"murmur8/internal/run"
 	"murmur8/internal/workspace"
@@ -26,7 +27,7 @@ func (p *pipeline) fallsBack(out outcome) bool {
 		return false
 	}
 	p.fellBack = true
-	p.say(run.Note, "The agent cannot run on its own here, so its work is handed out as tasks: %s", firstLine(out.Failure.Message))
+	p.say(run.Note, "The agent cannot run on its own here, so its work is handed out as tasks: %s", plain.FirstLine(out.Failure.Message))
 	return true
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
 	"murmur8/internal/run"
 	"murmur8/internal/testrun"
 	"murmur8/internal/workspace"
@@ -17,7 +18,7 @@ func (p *pipeline) inlineTestChanges(changes []git.Change, d *delivery) (refused
 		Files []string
 		Patch string
 	}
-	candidates, _ := workspace.Partition(changes, func(c git.Change) bool { return p.proof.suite.MayHoldTests(c.Path()) })
+	candidates, _ := lists.Partition(changes, func(c git.Change) bool { return p.proof.suite.MayHoldTests(c.Path()) })
 	if len(candidates) == 0 {
 		return nil, nil
 	}
@@ -55,7 +56,7 @@ func (p *pipeline) inlineTestChanges(changes []git.Change, d *delivery) (refused
 		d.problems = append(d.problems, "The user rejected your change to the inline tests. They stand as they were.")
 		return r.Files, nil
 	}
-	p.proof.inlineChanged = appendNew(p.proof.inlineChanged, r.Files...)
+	p.proof.inlineChanged = lists.AppendNew(p.proof.inlineChanged, r.Files...)
 	return nil, nil
 }
 

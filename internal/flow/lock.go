@@ -9,9 +9,9 @@ import (
 
 	"murmur8/internal/blueprint"
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
 	"murmur8/internal/run"
 	"murmur8/internal/testrun"
-	"murmur8/internal/workspace"
 )
 
 func (p *pipeline) isDocument(name string) bool {
@@ -41,7 +41,7 @@ func (p *pipeline) configures(name string) bool {
 
 // steeringChanges names the changes that alter how the tests are run.
 func (p *pipeline) steeringChanges(changes []git.Change) ([]string, error) {
-	candidates, _ := workspace.Partition(changes, func(c git.Change) bool { return p.steers(c.Path()) })
+	candidates, _ := lists.Partition(changes, func(c git.Change) bool { return p.steers(c.Path()) })
 	if len(candidates) == 0 {
 		return nil, nil
 	}
@@ -74,7 +74,7 @@ func (p *pipeline) enforceLock(s *stage, changes []git.Change, d *delivery) ([]g
 	if err != nil && err != errAborted { //nolint:errorlint // it comes straight from ask
 		return nil, err
 	}
-	locked, rest := workspace.Partition(changes, func(c git.Change) bool {
+	locked, rest := lists.Partition(changes, func(c git.Change) bool {
 		return p.isLocked(c.Path()) || slices.Contains(steered, c.Path()) || slices.Contains(inline, c.Path())
 	})
 	if len(locked) > 0 {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"murmur8/internal/plain"
 	"murmur8/internal/proof"
 	"murmur8/internal/testrun"
 )
@@ -14,7 +15,7 @@ func (p *pipeline) commitMessage(e proof.Evidence) string {
 	subject, lineage := "feat("+p.feature.Slug+"): Add "+p.feature.Slug+" feature", ""
 	body := e.Summary() + ".\nSee " + p.feature.Evidence()
 	if r := p.refinement; r != nil {
-		subject, lineage = "refine("+p.feature.Slug+"): "+r.subject, "parentRunId: "+cmp.Or(oneLine(r.ParentRunID), "null")+"\n"
+		subject, lineage = "refine("+p.feature.Slug+"): "+r.subject, "parentRunId: "+cmp.Or(plain.OneLine(r.ParentRunID), "null")+"\n"
 	}
 	if p.bug != nil {
 		subject, body = "fix: "+p.bug.subject, inlineEvidence(e, p.proof.green)
@@ -37,7 +38,7 @@ func inlineEvidence(e proof.Evidence, green testrun.Report) string {
 	var tests, notes []string
 	for _, c := range e.Verdict.Claims {
 		for _, label := range c.Labels(green) {
-			tests = append(tests, oneLine(fmt.Sprintf("%s: %s, then %s", label, c.Before, c.After)))
+			tests = append(tests, plain.OneLine(fmt.Sprintf("%s: %s, then %s", label, c.Before, c.After)))
 		}
 	}
 	for _, old := range e.Superseded {
@@ -46,12 +47,12 @@ func inlineEvidence(e proof.Evidence, green testrun.Report) string {
 	for _, finding := range e.Review {
 		notes = append(notes, "Review: "+finding)
 	}
-	lines := []string{fmt.Sprintf("%s under `%s`, locked in between:", e.Summary(), oneLine(e.Command)), bullets(tests), ""}
+	lines := []string{fmt.Sprintf("%s under `%s`, locked in between:", e.Summary(), plain.OneLine(e.Command)), bullets(tests), ""}
 	if !green.ExitOnly {
 		lines = append(lines, fmt.Sprintf("Tests that passed before and still do: %d.", e.Verdict.Kept))
 	}
 	for _, note := range append(notes, e.Weaknesses()...) {
-		lines = append(lines, oneLine(note))
+		lines = append(lines, plain.OneLine(note))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -59,7 +60,7 @@ func inlineEvidence(e proof.Evidence, green testrun.Report) string {
 // asSubject makes a person's or an agent's words fit for a commit's first line.
 func (p *pipeline) asSubject(text string) string {
 	// A secret is masked while it is whole, and the kind of commit is ours to add.
-	text = regexp.MustCompile(`(?i)^[# ]*((fix|feat|refine)(\(.*?\))?: )?`).ReplaceAllString(oneLine(p.secrets.Mask(firstLine(text))), "")
+	text = regexp.MustCompile(`(?i)^[# ]*((fix|feat|refine)(\(.*?\))?: )?`).ReplaceAllString(plain.OneLine(p.secrets.Mask(plain.FirstLine(text))), "")
 	short := fmt.Sprintf("%.60s", text)
 	if at := strings.LastIndex(short, " "); at > 0 && short != text && text[len(short)] != ' ' {
 		short = short[:at]

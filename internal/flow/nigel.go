@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"murmur8/internal/blueprint"
+	"murmur8/internal/lists"
 	"murmur8/internal/prompt"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
@@ -46,7 +47,7 @@ func (p *pipeline) nigelStage() *stage {
 		// A file that he sends again unchanged, as after an abort, is still one of his.
 		for _, file := range d.delivered {
 			if p.isTest(file) && p.ws.Owner(file) == "" && p.ws.IsUsersWork(file) {
-				p.proof.adopted = appendNew(p.proof.adopted, file)
+				p.proof.adopted = lists.AppendNew(p.proof.adopted, file)
 			}
 		}
 		return p.approveTestChanges(s, d)
@@ -127,7 +128,7 @@ func manualCriteria(mappings []blueprint.Mapping) (lines []string) {
 // testSources lists the feature's test files in c, and returns the text of those that are code.
 func (p *pipeline) testSources(c *coverage) map[string]string {
 	sources := map[string]string{}
-	for _, file := range appendNew(slices.Clone(p.proof.adopted), p.ws.Claimed("nigel")...) {
+	for _, file := range lists.AppendNew(slices.Clone(p.proof.adopted), p.ws.Claimed("nigel")...) {
 		if text, found := p.read(file); found && p.isTest(file) {
 			if c.Files = append(c.Files, file); testrun.IsSource(file) {
 				sources[file] = text

@@ -9,6 +9,7 @@ import (
 	"murmur8/internal/blueprint"
 	"murmur8/internal/config"
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
 	"murmur8/internal/prompt"
 	"murmur8/internal/run"
 	"murmur8/internal/testrun"
@@ -30,7 +31,7 @@ func (p *pipeline) offerSuite() error {
 	}
 	s.task = func(t *prompt.Task) {
 		t.Request = p.opts.Request
-		t.Wanted, _ = workspace.Partition(t.Files, func(file string) bool {
+		t.Wanted, _ = lists.Partition(t.Files, func(file string) bool {
 			return testrun.IsManifest(file) && !strings.Contains(file, "lock") || file == ".gitignore"
 		})
 		t.Wanted = append(t.Wanted, blueprint.SystemSpec)
@@ -89,6 +90,6 @@ func (p *pipeline) setUpSuite(s *stage) (problem string, err error) {
 	if p.leave("success"); answer.Text == "reject" {
 		return "The set-up was rejected.", p.discard(s)
 	}
-	manifests, _ := workspace.Partition(workspace.Paths(d.changes), testrun.IsManifest)
+	manifests, _ := lists.Partition(workspace.Paths(d.changes), testrun.IsManifest)
 	return p.install(s, manifests, &d)
 }

@@ -11,6 +11,7 @@ import (
 
 	"murmur8/internal/agent"
 	"murmur8/internal/blueprint"
+	"murmur8/internal/lists"
 	"murmur8/internal/prompt"
 	"murmur8/internal/run"
 	"murmur8/internal/statefile"
@@ -57,7 +58,7 @@ func (p *pipeline) sideBySide(s *stage) func() (problem string, err error) {
 
 func storiesOf(criteria []blueprint.Criterion) (stories []string) {
 	for _, c := range criteria {
-		stories = appendNew(stories, c.Story)
+		stories = lists.AppendNew(stories, c.Story)
 	}
 	return stories
 }

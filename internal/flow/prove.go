@@ -9,6 +9,7 @@ import (
 
 	"murmur8/internal/blueprint"
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
 	"murmur8/internal/testrun"
@@ -163,7 +164,7 @@ func (p *pipeline) testUnderLock(only []string) (report testrun.Report, problem 
 			return report, "", err
 		}
 		if len(d.problems)+len(t.Touched) > 0 {
-			return report, "Locked files were written to while the tests ran: " + proof.Sample(appendNew(t.Touched, workspace.Paths(t.changes)...)) + ". The code must not touch them.", nil
+			return report, "Locked files were written to while the tests ran: " + proof.Sample(lists.AppendNew(t.Touched, workspace.Paths(t.changes)...)) + ". The code must not touch them.", nil
 		}
 		if !maps.Equal(t.Digests, p.proof.digests) {
 			return report, "The locked tests on disk are not those that were red.", nil

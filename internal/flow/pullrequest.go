@@ -7,6 +7,7 @@ import (
 
 	"murmur8/internal/git"
 	"murmur8/internal/github"
+	"murmur8/internal/plain"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
 )
@@ -54,7 +55,7 @@ func (p *pipeline) openPullRequest(e proof.Evidence) (err error) {
 		if err := cmp.Or(p.checkpoint(), err); err != nil {
 			return "", err
 		}
-		pr := github.PullRequest{Branch: p.ws.Base.Branch(), Title: firstLine(p.commitMessage(e)), Body: p.secrets.Mask(body), Closes: p.opts.Issue}
+		pr := github.PullRequest{Branch: p.ws.Base.Branch(), Title: plain.FirstLine(p.commitMessage(e)), Body: p.secrets.Mask(body), Closes: p.opts.Issue}
 		if base, isBranch := strings.CutPrefix(p.prBase, "refs/heads/"); isBranch {
 			pr.Base = base
 		}

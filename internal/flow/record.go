@@ -12,6 +12,8 @@ import (
 
 	"murmur8/internal/agent"
 	"murmur8/internal/history"
+	"murmur8/internal/lists"
+	"murmur8/internal/plain"
 	"murmur8/internal/queue"
 	"murmur8/internal/run"
 	"murmur8/internal/telemetry"
@@ -173,7 +175,7 @@ func (p *pipeline) record(outcome error) error {
 			r.Reason, r.WaitsFor = limit.reason, limit.what
 		}
 	default:
-		r.Status, r.Reason, p.ledger.failure = run.Failed, outcome.Error(), firstLine(outcome.Error())
+		r.Status, r.Reason, p.ledger.failure = run.Failed, outcome.Error(), plain.FirstLine(outcome.Error())
 	}
 	r.Reason, p.ledger.failure = p.secrets.Mask(r.Reason), p.secrets.Mask(p.ledger.failure)
 	if r.Over() {
@@ -234,7 +236,7 @@ func (p *pipeline) artifactDiffs() (diffs []telemetry.Diff) {
 	before := map[string]string{p.feature.Spec(): p.setup.Spec}
 	maps.Copy(before, r.Stories)
 	maps.Copy(before, r.TestSources)
-	for _, file := range appendNew(slices.Sorted(maps.Keys(before)), slices.Concat(p.storyFiles(), p.proof.files)...) {
+	for _, file := range lists.AppendNew(slices.Sorted(maps.Keys(before)), slices.Concat(p.storyFiles(), p.proof.files)...) {
 		if after, _ := p.read(file); after != before[file] {
 			diffs = append(diffs, telemetry.Diff{Path: file, Diff: udiff.Unified("before", "after", before[file], after)})
 		}

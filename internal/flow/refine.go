@@ -14,6 +14,7 @@ import (
 
 	"murmur8/internal/blueprint"
 	"murmur8/internal/history"
+	"murmur8/internal/plain"
 	"murmur8/internal/prompt"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
@@ -205,7 +206,7 @@ func (p *pipeline) hearFeedback(d *dialogue) error {
 		}
 		feedback = answer.Text
 	}
-	p.refinement.subject = firstLine(feedback)
+	p.refinement.subject = plain.FirstLine(feedback)
 	d.hear("The feature's last run: %s. The user's feedback:\n%s", p.refinement.LastRun, feedback)
 	return nil
 }
@@ -264,7 +265,7 @@ func (p *pipeline) reviseProposal(d *dialogue, objection string) error {
 func (p *pipeline) applyProposal(d *dialogue) error {
 	r := p.refinement
 	if summaries := directives(d.remarks, "SUMMARY"); len(summaries) > 0 {
-		r.subject = firstLine(summaries[0])
+		r.subject = plain.FirstLine(summaries[0])
 	}
 	r.subject = p.asSubject(r.subject)
 	// The note of an earlier refinement must not pass for this one's.

@@ -9,6 +9,7 @@ import (
 
 	"murmur8/internal/agent"
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
 	"murmur8/internal/testrun"
@@ -43,14 +44,14 @@ func (p *pipeline) screen(s *stage, v workspace.Visit, reply string) (d delivery
 		notAgents = append(notAgents, after.Carried...)
 	}
 
-	users, changes := workspace.Partition(after.Changes, func(c git.Change) bool { return slices.Contains(notAgents, c.Path()) })
+	users, changes := lists.Partition(after.Changes, func(c git.Change) bool { return slices.Contains(notAgents, c.Path()) })
 	// A late change to the feature's own tests could be a process that the agent left behind.
-	doubtful, users := workspace.Partition(users, func(c git.Change) bool { return s.persona == "codey" && slices.Contains(p.proof.files, c.Path()) })
+	doubtful, users := lists.Partition(users, func(c git.Change) bool { return s.persona == "codey" && slices.Contains(p.proof.files, c.Path()) })
 	p.ws.Edited(users)
 	if changes, err = p.enforceLock(s, changes, &d); err != nil {
 		return d, err
 	}
-	kept, strays := workspace.Partition(changes, func(c git.Change) bool {
+	kept, strays := lists.Partition(changes, func(c git.Change) bool {
 		// Putting a file of the user's back to its committed state is no way to build a feature.
 		wipes := slices.Contains(v.Dirty, git.Change{Old: c.New, New: c.Old})
 		isFixture := !c.Old.Exists() && s.mayAdd != nil && s.mayAdd(c.Path()) && strings.Contains(path.Dir(c.Path()), "fixture")
@@ -70,7 +71,7 @@ func (p *pipeline) screen(s *stage, v workspace.Visit, reply string) (d delivery
 // work of the run's, only the user can say.
 func (p *pipeline) askAboutMove(s *stage, v workspace.Visit, after workspace.Aftermath) (isUsers bool, err error) {
 	changed := workspace.Paths(after.Changes)
-	touched, _ := workspace.Partition(after.Carried, func(name string) bool {
+	touched, _ := lists.Partition(after.Carried, func(name string) bool {
 		return p.ws.Owner(name) != "" || slices.Contains(changed, name) && !slices.Contains(after.Late, name)
 	})
 	if len(touched) == 0 {
@@ -110,7 +111,7 @@ func (p *pipeline) askAboutStrays(s *stage, strays []git.Change, d *delivery) er
 
 // keep makes changes the stage's own. Uncommitted work that they overwrite is saved first.
 func (p *pipeline) keep(s *stage, changes []git.Change, d *delivery) error {
-	overwritten, _ := workspace.Partition(changes, func(c git.Change) bool { return p.ws.IsUsersWork(c.Path()) })
+	overwritten, _ := lists.Partition(changes, func(c git.Change) bool { return p.ws.IsUsersWork(c.Path()) })
 	if len(overwritten) > 0 {
 		ref, err := p.ws.Keep(string(d.before))
 		if err != nil {
@@ -118,7 +119,7 @@ func (p *pipeline) keep(s *stage, changes []git.Change, d *delivery) error {
 		}
 		p.say(run.Note, "%s changed files that held uncommitted work of yours: %s. Your version is saved as %s", title(s.persona), list(overwritten), ref)
 	}
-	manifests, _ := workspace.Partition(changes, func(c git.Change) bool {
+	manifests, _ := lists.Partition(changes, func(c git.Change) bool {
 		return s.persona == "nigel" && testrun.IsManifest(c.Path()) && !p.isTest(c.Path())
 	})
 	p.ws.Claim(projectOwner, manifests)

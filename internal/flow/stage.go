@@ -8,9 +8,10 @@ import (
 	"murmur8/internal/git"
 	"murmur8/internal/history"
 	"murmur8/internal/insights"
+	"murmur8/internal/lists"
+	"murmur8/internal/plain"
 	"murmur8/internal/prompt"
 	"murmur8/internal/run"
-	"murmur8/internal/workspace"
 )
 
 // progress is what a stage needs next.
@@ -162,7 +163,7 @@ func (p *pipeline) retry(s *stage, problem string) error {
 		return err
 	}
 	if s.failures > next.MaxRetries {
-		p.ledger.failure = firstLine(problem)
+		p.ledger.failure = plain.FirstLine(problem)
 		before := p.ws.Tree
 		_, err := p.ask(run.Question{Kind: "retry", Choices: []string{"retry", "abort"}, Text: fmt.Sprintf(
 			"%s's work failed its checks in %s. The last time:\n\n%s\n\nYou can edit any file before you answer.",
@@ -177,7 +178,7 @@ func (p *pipeline) retry(s *stage, problem string) error {
 		}
 	}
 	s.strategy = next.Strategy
-	reason := firstLine(problem)
+	reason := plain.FirstLine(problem)
 	if s.strategy != "retry" {
 		reason += " (next: " + s.strategy + ")"
 	}
@@ -231,7 +232,7 @@ func (p *pipeline) discardUnfinished() error {
 // setAside undoes changes, given oldest first, and says where they are kept.
 func (p *pipeline) setAside(s *stage, changes []git.Change, what string) error {
 	seen := map[string]bool{}
-	first, _ := workspace.Partition(changes, func(c git.Change) bool {
+	first, _ := lists.Partition(changes, func(c git.Change) bool {
 		isFirst := !seen[c.Path()]
 		seen[c.Path()] = true
 		return isFirst
@@ -239,7 +240,7 @@ func (p *pipeline) setAside(s *stage, changes []git.Change, what string) error {
 	if len(first) == 0 {
 		return nil
 	}
-	_, s.unfinished = workspace.Partition(s.unfinished, func(c git.Change) bool { return slices.Contains(changes, c) })
+	_, s.unfinished = lists.Partition(s.unfinished, func(c git.Change) bool { return slices.Contains(changes, c) })
 	ref, err := p.ws.Undo(first)
 	if err == nil {
 		p.ws.Release(first)

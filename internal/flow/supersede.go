@@ -8,10 +8,10 @@ import (
 
 	"murmur8/internal/blueprint"
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
 	"murmur8/internal/testrun"
-	"murmur8/internal/workspace"
 )
 
 // weakenings lists how Nigel's version of a file could weaken tests that are not the feature's. Call it inside a step.
@@ -86,7 +86,7 @@ func (p *pipeline) approveTestChanges(s *stage, d delivery) (problem string, err
 		return "", err
 	}
 	if answer.Text == "approve" {
-		p.proof.Rewritten, p.proof.weakenings = appendNew(p.proof.Rewritten, r.Files...), append(p.proof.weakenings, r.Weakenings...)
+		p.proof.Rewritten, p.proof.weakenings = lists.AppendNew(p.proof.Rewritten, r.Files...), append(p.proof.weakenings, r.Weakenings...)
 		p.proof.reasons = append(p.proof.reasons, reasons...)
 		return "", nil
 	}
@@ -95,7 +95,7 @@ func (p *pipeline) approveTestChanges(s *stage, d delivery) (problem string, err
 
 // takeBack undoes a delivery's changes to some files.
 func (p *pipeline) takeBack(s *stage, d delivery, files []string) error {
-	rejected, _ := workspace.Partition(d.changes, func(c git.Change) bool { return slices.Contains(files, c.Path()) })
+	rejected, _ := lists.Partition(d.changes, func(c git.Change) bool { return slices.Contains(files, c.Path()) })
 	return p.setAside(s, rejected, title(s.persona)+"'s change")
 }
 

@@ -5,22 +5,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"murmur8/internal/git"
+	"murmur8/internal/plain"
 	"murmur8/internal/proof"
 	"murmur8/internal/workspace"
 )
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
-}
-
-// oneLine is text with no line break or control character.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-}
 
 // excerpt keeps the first lines of a long text, and the start of a long line.
 func excerpt(text string, most int) string {
@@ -41,15 +31,6 @@ func count(n int, one, many string) string {
 }
 func list(changes []git.Change) string { return proof.Sample(workspace.Paths(changes)) }
 
-func appendNew(items []string, more ...string) []string {
-	for _, item := range more {
-		if !slices.Contains(items, item) {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
 // directives returns the paragraphs of prose that start with a word and a colon, less that word.
 func directives(prose, word string) (found []string) {
 	start := regexp.MustCompile("(?m)^[ \t>*_`-]*" + word + "[*_]*:[*_ \t]*")
@@ -61,7 +42,7 @@ func directives(prose, word string) (found []string) {
 }
 
 func isNone(directive string) bool {
-	return slices.Contains([]string{"none", "none found", "n/a", "no"}, strings.ToLower(strings.Trim(firstLine(directive), ". *`()")))
+	return slices.Contains([]string{"none", "none found", "n/a", "no"}, strings.ToLower(strings.Trim(plain.FirstLine(directive), ". *`()")))
 }
 
 func bullets(items []string) string { return excerpt("- "+strings.Join(items, "\n- "), 20) }

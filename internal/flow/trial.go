@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
 	"murmur8/internal/proof"
 	"murmur8/internal/run"
 	"murmur8/internal/testrun"
@@ -44,7 +45,7 @@ func (p *pipeline) test(step string, only []string) (trial, error) {
 			t, err = runSuite(p.ctx, p.Repo, t.Suite, p.ws.Tree, only)
 		}
 		t.Digests = digests
-		t.Touched, _ = workspace.Partition(p.proof.files, func(file string) bool { return !workspace.ChangedAt(p.Repo.Abs(file)).Equal(times[file]) })
+		t.Touched, _ = lists.Partition(p.proof.files, func(file string) bool { return !workspace.ChangedAt(p.Repo.Abs(file)).Equal(times[file]) })
 		return t, err
 	})
 	if err == nil {

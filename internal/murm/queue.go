@@ -7,6 +7,7 @@ import (
 
 	"murmur8/internal/flow"
 	"murmur8/internal/git"
+	"murmur8/internal/plain"
 	"murmur8/internal/proof"
 	"murmur8/internal/testrun"
 	"murmur8/internal/workspace"
@@ -91,7 +92,7 @@ func (s *scheduler) sendBack(f *Feature, st step, problem string) {
 		}
 		f.Phase, f.RunID, f.Rework = reworking, "", &flow.Rework{Problem: problem, Files: workspace.Paths(st.changes)}
 		f.Files, f.HasTurn = f.Rework.Files, false
-		s.set(f, Queued, firstLine(problem))
+		s.set(f, Queued, plain.FirstLine(problem))
 	})
 }
 

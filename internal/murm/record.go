@@ -13,6 +13,7 @@ import (
 	"murmur8/internal/flow"
 	"murmur8/internal/git"
 	"murmur8/internal/history"
+	"murmur8/internal/plain"
 	"murmur8/internal/run"
 	"murmur8/internal/statefile"
 )
@@ -43,7 +44,7 @@ func orNull[T comparable](value T) *T {
 
 func (s *scheduler) listed(f *Feature) Listed {
 	l := Listed{
-		Slug: f.Slug, WorktreePath: orNull(f.Worktree), BranchName: orNull(git.Head{Ref: f.Branch}.Branch()), TimedOut: f.TimedOut, Reason: firstLine(f.Reason),
+		Slug: f.Slug, WorktreePath: orNull(f.Worktree), BranchName: orNull(git.Head{Ref: f.Branch}.Branch()), TimedOut: f.TimedOut, Reason: plain.FirstLine(f.Reason),
 		StartedAt: orNull(history.Time{Time: f.StartedAt}), CompletedAt: orNull(history.Time{Time: f.CompletedAt}),
 		Status: map[State]string{
 			Queued: "murm_queued", Running: "murm_running", Waiting: "murm_running", Merging: "merge_pending",
@@ -168,7 +169,7 @@ func (s *scheduler) mark(f *Feature, state State, reason string) {
 	case Merged, Failed, Conflicted, Aborted:
 		f.CompletedAt = time.Now()
 	}
-	s.Watcher.Mark(f.Slug, string(state), firstLine(reason))
+	s.Watcher.Mark(f.Slug, string(state), plain.FirstLine(reason))
 }
 
 // save stops the batch if its state cannot be stored, as on a full disk. The caller holds the lock.

@@ -177,11 +177,6 @@ func (s *scheduler) adoptRework(f *Feature, state run.State) error {
 	return s.project.Repo.SetRef(f.Branch, state.CommitHash)
 }
 
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
-}
-
 func joinSlugs(features []*Feature) string {
 	return strings.Join((&Batch{Features: features}).Slugs(), ", ")
 }

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"text/template"
-	"unicode"
 
 	"murmur8/internal/blueprint"
+	"murmur8/internal/plain"
 	"murmur8/internal/testrun"
 )
 
@@ -171,14 +171,10 @@ func CheckEvidenceVersion(file, text string) error {
 	return nil
 }
 
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-}
-
 func markdownText(text string) string {
-	return strings.NewReplacer(`\`, `\\`, "|", `\|`, "<", "&lt;", "[", `\[`, "`", "\\`", "*", `\*`).Replace(oneLine(text))
+	return strings.NewReplacer(`\`, `\\`, "|", `\|`, "<", "&lt;", "[", `\[`, "`", "\\`", "*", `\*`).Replace(plain.OneLine(text))
 }
 
 func markdownCode(text string) string {
-	return "`" + strings.NewReplacer("`", "'", "|", `\|`).Replace(oneLine(text)) + "`"
+	return "`" + strings.NewReplacer("`", "'", "|", `\|`).Replace(plain.OneLine(text)) + "`"
 }

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"murmur8/internal/blueprint"
+	"murmur8/internal/plain"
 )
 
 func FuzzReadEvidence(f *testing.F) {
@@ -41,7 +42,7 @@ func FuzzEvidenceKeepsTextAsText(f *testing.F) {
 			t.Fatalf("got %+v, %v", record, err)
 		}
 		row := record.Rows[0]
-		if row.TestID != "T-1" || row.Before != Guarded || row.After != Passed || utf8.ValidString(title) && row.Criterion.Title != oneLine(title) {
+		if row.TestID != "T-1" || row.Before != Guarded || row.After != Passed || utf8.ValidString(title) && row.Criterion.Title != plain.OneLine(title) {
 			t.Errorf("got %+v", row)
 		}
 	})

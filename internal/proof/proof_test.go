@@ -120,7 +120,7 @@ func TestEvidenceKeepsTextAsText(t *testing.T) {
 		Mappings: []blueprint.Mapping{{Criterion: blueprint.Criterion{ID: "R1", Title: "<script>a | b\x1b[2J"}, Tests: []blueprint.Row{{TestID: "T-1"}}}},
 		Verdict:  Verdict{Claims: []Claim{{ID: "T-1", Names: []string{"x`\n| passed |"}, Before: Failed, After: Passed}}},
 	}.Render()
-	if want := "| R1 | &lt;script>a \\| b \\[2J | T-1 | `x' \\| passed \\|` | failed | passed |\n"; err != nil || !strings.Contains(text, want) {
+	if want := "| R1 | &lt;script>a \\| b | T-1 | `x' \\| passed \\|` | failed | passed |\n"; err != nil || !strings.Contains(text, want) {
 		t.Errorf("want %q in:\n%s (%v)", want, text, err)
 	}
 	if Digest([]byte("a\r\nb\r\n")) != Digest([]byte("a\nb\n")) {

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"murmur8/internal/git"
+	"murmur8/internal/plain"
 	"murmur8/internal/testrun"
 )
 
@@ -124,10 +125,10 @@ func (c *Copy) Write(name, content string) error {
 // Run runs a suite in the copy. Each of exports is a shell assignment for its command.
 func (c *Copy) Run(ctx context.Context, suite testrun.Suite, only []string, exports ...string) (testrun.Report, error) {
 	// Left to itself, uv would point the borrowed environment at the copy for good.
-	exports = append(slices.Clone(exports), "UV_NO_SYNC=1", "MURMUR8_CHECKOUT="+quote(c.repo.Top), "MURMUR8_COPY="+quote(c.top))
-	exports = append(exports, "GOTMPDIR="+quote(c.dir)) // a build that is cut off leaves its folder behind
+	exports = append(slices.Clone(exports), "UV_NO_SYNC=1", "MURMUR8_CHECKOUT="+plain.ShellWord(c.repo.Top), "MURMUR8_COPY="+plain.ShellWord(c.top))
+	exports = append(exports, "GOTMPDIR="+plain.ShellWord(c.dir)) // a build that is cut off leaves its folder behind
 	if slices.ContainsFunc(c.Files, func(name string) bool { return strings.HasSuffix(name, ".py") }) {
-		exports = append(exports, `PYTHONPATH="$PYTHONPATH${PYTHONPATH:+:}"`+quote(c.dir)) // last, as a runner's hook has the same name
+		exports = append(exports, `PYTHONPATH="$PYTHONPATH${PYTHONPATH:+:}"`+plain.ShellWord(c.dir)) // last, as a runner's hook has the same name
 	}
 	prefix := "export " + strings.Join(exports, " ") + "\n"
 	suite.Command, suite.Parts = prefix+suite.Command, slices.Clone(suite.Parts)
@@ -140,8 +141,6 @@ func (c *Copy) Run(ctx context.Context, suite testrun.Suite, only []string, expo
 	}
 	return report, err
 }
-
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // A runError shows the test command as the user wrote it.
 type runError struct {

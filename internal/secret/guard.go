@@ -2,6 +2,7 @@ package secret
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -25,11 +26,14 @@ var (
 	})
 )
 
-// Known collects the secrets in the environment and in the project's .env.
+// Known collects the secrets in the environment and in the project's .env files.
 func Known(root string) (g Guard) {
 	entries := os.Environ()
-	for name, value := range Dotenv(root) {
-		entries = append(entries, name+"="+value)
+	files, _ := fs.Glob(os.DirFS(root), ".env*") // the pattern is valid
+	for _, file := range slices.DeleteFunc(files, func(file string) bool { return !IsDotenv(file) }) {
+		for name, value := range Dotenv(filepath.Join(root, file)) {
+			entries = append(entries, name+"="+value)
+		}
 	}
 	for _, entry := range entries {
 		// A short or plain value, such as "postgres", is also an ordinary word.

@@ -92,10 +92,15 @@ func Line(data []byte, offset int) int {
 
 // Update replaces the file with what change returns. Change gets valid JSON
 // with LF line endings, which it may modify, or nil if there is none yet.
+func Update(path string, change func(current []byte) ([]byte, error)) error {
+	return Locked(path, func(path string) error { return update(path, change) })
+}
+
+// Locked lets edit change a file, by its real path, while no one else does.
 //
 // The lock is on the file's folder, so that no lock file is left in the
-// project. Change must therefore not update another file in that folder.
-func Update(path string, change func(current []byte) ([]byte, error)) error {
+// project. Edit must therefore not update another file in that folder.
+func Locked(path string, edit func(path string) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target // a linked file stays linked
 	}
@@ -109,7 +114,10 @@ func Update(path string, change func(current []byte) ([]byte, error)) error {
 	}
 	defer lock.Close()
 	removeLeftovers(path)
+	return edit(path)
+}
 
+func update(path string, change func(current []byte) ([]byte, error)) error {
 	current, err := Bytes(path)
 	if err != nil {
 		return err
@@ -129,7 +137,7 @@ func Update(path string, change func(current []byte) ([]byte, error)) error {
 	if crlf {
 		next = bytes.ReplaceAll(next, []byte("\n"), []byte("\r\n"))
 	}
-	return renameio.WriteFile(path, next, 0o666, renameio.WithTempDir(dir))
+	return renameio.WriteFile(path, next, 0o666, renameio.WithTempDir(filepath.Dir(path)))
 }
 
 // removeLeftovers deletes the temporary files of killed writers, which

@@ -21,7 +21,7 @@ type Settings struct {
 
 // Load reads the settings from the environment, and then the project's .env.
 func Load(root string) Settings {
-	file := secret.Dotenv(root)
+	file := secret.Dotenv(filepath.Join(root, ".env"))
 	get := func(name string) string {
 		if value, ok := os.LookupEnv(name); ok {
 			return secret.Unquote(value)

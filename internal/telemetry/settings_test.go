@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"murmur8/internal/secret"
-
 	"pgregory.net/rapid"
+
+	"murmur8/internal/secret"
 )
 
 func TestValuesLoseQuotesAndComments(t *testing.T) {

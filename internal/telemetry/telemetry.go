@@ -16,7 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"murmur8/internal/history"
-	"murmur8/internal/tui"
+	"murmur8/internal/plain"
 )
 
 // Diff is what a refinement changed in one file.
@@ -38,7 +38,7 @@ func (s Settings) report(ctx context.Context, root string, e history.Entry, diff
 	if e.RunID == "" {
 		e.RunID = uuid.NewString()
 	}
-	return "[murmur8] telemetry " + oneLine(s.deliver(ctx, root, e, diffs))
+	return "[murmur8] telemetry " + plain.OneLine(s.deliver(ctx, root, e, diffs))
 }
 
 func (s Settings) deliver(ctx context.Context, root string, e history.Entry, diffs []Diff) string {
@@ -126,7 +126,5 @@ func (s Settings) excerpt(text string) string {
 	if s.key != "" {
 		text = strings.ReplaceAll(text, s.key, "****")
 	}
-	return fmt.Sprintf("%.300s", oneLine(text))
+	return fmt.Sprintf("%.300s", plain.OneLine(text))
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(tui.Clean(text)), " ") }

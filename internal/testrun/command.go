@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"murmur8/internal/plain"
 )
 
 // A command is a shell line, read through to the scripts that it starts.
@@ -81,18 +83,12 @@ func splitCalls(text string, from source) ([]call, error) {
 	return calls, nil
 }
 
-// quote makes text one word of a shell line.
-func quote(text string) string {
-	quoted, _ := syntax.Quote(text, syntax.LangPOSIX)
-	return cmp.Or(quoted, "'"+strings.ReplaceAll(text, "'", `'\''`)+"'") // Quote refuses control characters
-}
-
 // inFolder is a command line as one would type it at the project's root.
 func inFolder(folder, line string) string {
 	if folder == "." {
 		return line
 	}
-	return "cd " + quote(folder) + " && " + line
+	return "cd " + plain.ShellWord(folder) + " && " + line
 }
 
 // follow records the calls and, after each, those that it leads to.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"murmur8/internal/plain"
 	"murmur8/internal/proc"
 )
 
@@ -30,7 +31,7 @@ func InstallCommand(root, file string) string {
 	case name == "pyproject.toml":
 		return pyprojectInstall(root, dir)
 	case path.Ext(name) == ".txt" && IsManifest(file):
-		return "python3 -m pip install -r " + quote(name)
+		return "python3 -m pip install -r " + plain.ShellWord(name)
 	}
 	return ""
 }
@@ -50,7 +51,7 @@ func pyprojectInstall(root, dir string) string {
 	}
 	target := "."
 	if extras := forTests(asTable(all["project"])["optional-dependencies"]); len(extras) > 0 {
-		target = quote(".[" + strings.Join(extras, ",") + "]")
+		target = plain.ShellWord(".[" + strings.Join(extras, ",") + "]")
 	}
 	return strings.Join(append([]string{"python3 -m pip install -e " + target}, forTests(all["dependency-groups"])...), " --group ")
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"murmur8/internal/config"
+	"murmur8/internal/plain"
 )
 
 const maxPackageDepth = 3 // of folders, for packages that no workspace lists
@@ -151,7 +152,7 @@ func (c call) inEachMember(root string) (entries []config.Suite) {
 			manager = nodeManager(root, folder)
 		}
 		if member, _ := readPackage(filepath.Join(root, folder)); member.Scripts[script] != "" && !member.lacksScriptFor(member.Scripts[script]) {
-			entries = append(entries, config.Suite{Dir: folder, Command: launcher + manager + " run " + quote(script)})
+			entries = append(entries, config.Suite{Dir: folder, Command: launcher + manager + " run " + plain.ShellWord(script)})
 		}
 	}
 	return entries

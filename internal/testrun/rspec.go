@@ -3,6 +3,8 @@ package testrun
 import (
 	"os"
 	"regexp"
+
+	"murmur8/internal/plain"
 )
 
 func rspecRunner() runner {
@@ -22,7 +24,7 @@ func rspecRunner() runner {
 func prepareRSpec(j *job) error {
 	hook, err := j.install("rspec.rb")
 	j.narrowToFiles()
-	j.env = append(j.env, "MURMUR8_SPEC_OPTS="+os.Getenv("SPEC_OPTS"), "SPEC_OPTS="+os.Getenv("SPEC_OPTS")+" --require "+quote(hook))
+	j.env = append(j.env, "MURMUR8_SPEC_OPTS="+os.Getenv("SPEC_OPTS"), "SPEC_OPTS="+os.Getenv("SPEC_OPTS")+" --require "+plain.ShellWord(hook))
 	return err
 }
 

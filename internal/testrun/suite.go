@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"murmur8/internal/plain"
 )
 
 const defaultTimeout = 10 * time.Minute
@@ -80,7 +82,7 @@ func (s Suite) Commands() []string {
 	all := slices.Concat(runnerNamed(s.Runner).commands, s.Allowed)
 	for _, p := range s.Parts {
 		if all = append(all, p.Commands()...); p.Dir != "." {
-			all = append(all, "cd "+quote(p.Dir))
+			all = append(all, "cd "+plain.ShellWord(p.Dir))
 		}
 	}
 	for _, check := range s.Checks {

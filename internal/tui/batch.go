@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"murmur8/internal/plain"
 	"murmur8/internal/run"
 )
 
@@ -44,14 +45,14 @@ func (v batchView) Feature(slug string) func(run.Event) {
 }
 
 func (v batchView) Mark(slug, state, detail string) {
-	v.send(update{at: time.Now(), slug: slug, mark: mark{state, firstLine(detail)}}, true)
+	v.send(update{at: time.Now(), slug: slug, mark: mark{state, plain.FirstLine(detail)}}, true)
 }
 
 // timedLines returns a function that gives an update's lines in a pipe.
 func timedLines() func(update) string {
 	marks := map[string]mark{}
 	return func(u update) string {
-		who, text := oneLine(u.slug), describe(u.event, false)
+		who, text := plain.OneLine(u.slug), describe(u.event, false)
 		switch {
 		case u.slug == "":
 			who = "murm"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"murmur8/internal/plain"
 	"murmur8/internal/run"
 )
 
@@ -59,7 +60,7 @@ func (f *flight) apply(u update) {
 	}
 	e := u.event
 	f.tests, f.cost = cmp.Or(e.Tests, f.tests), cmp.Or(e.Cost, f.cost)
-	text := firstLine(e.Text)
+	text := plain.FirstLine(e.Text)
 	switch e.Kind {
 	case run.Spent, run.Note, run.Warning:
 		return
@@ -68,7 +69,7 @@ func (f *flight) apply(u update) {
 	case run.Skipped:
 		text = "skipped: " + text
 	}
-	f.doing = strings.TrimPrefix(oneLine(e.Persona)+" — "+text, " — ")
+	f.doing = strings.TrimPrefix(plain.OneLine(e.Persona)+" — "+text, " — ")
 }
 
 // A batchBoard is the state of a batch as the live view shows it.
@@ -103,7 +104,7 @@ func (b *batchBoard) advance(time.Duration) { b.now = time.Now() }
 func (b *batchBoard) take(u update, p painter) (above string) {
 	if u.slug == "" {
 		if b.activity = ""; u.event.Kind == run.Activity {
-			b.activity = firstLine(u.event.Text)
+			b.activity = plain.FirstLine(u.event.Text)
 		}
 		return describe(u.event, p)
 	}
@@ -116,7 +117,7 @@ func (b *batchBoard) take(u update, p painter) (above string) {
 	if u.event.Kind != run.Warning && u.event.Kind != run.Retried {
 		return ""
 	}
-	return prefixLines(oneLine(u.slug)+": ", describe(u.event, p))
+	return prefixLines(plain.OneLine(u.slug)+": ", describe(u.event, p))
 }
 
 func (b *batchBoard) end() { b.ended, b.activity = true, "" }
@@ -143,7 +144,7 @@ func (b *batchBoard) rows(p painter, flights []*flight, width int) (rows []strin
 	var widths [3]int
 	figures := make([][3]string, len(flights))
 	for i, f := range flights {
-		slugWidth = min(max(slugWidth, ansi.StringWidth(oneLine(f.slug))), width/3)
+		slugWidth = min(max(slugWidth, ansi.StringWidth(plain.OneLine(f.slug))), width/3)
 		figures[i] = b.figures(p, f)
 		for column, figure := range figures[i] {
 			widths[column] = max(widths[column], ansi.StringWidth(figure))
@@ -160,7 +161,7 @@ func (b *batchBoard) rows(p painter, flights []*flight, width int) (rows []strin
 	fit := func(text string, width int) string { return pad(ansi.Truncate(text, width, "…"), width) }
 	for i, f := range flights {
 		icon, text := b.status(p, f)
-		cells := []string{icon + " " + fit(p.paint(bold, oneLine(f.slug)), slugWidth), fit(text, min(textWidth, mostText))}
+		cells := []string{icon + " " + fit(p.paint(bold, plain.OneLine(f.slug)), slugWidth), fit(text, min(textWidth, mostText))}
 		for column, figure := range figures[i] {
 			if widths[column] > 0 {
 				cells = append(cells, pad("", widths[column]-ansi.StringWidth(figure))+figure)

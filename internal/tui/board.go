@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"murmur8/internal/plain"
 	"murmur8/internal/run"
 )
 
@@ -63,7 +64,7 @@ func (b *board) take(e run.Event, p painter) (above string) {
 
 func (b *board) apply(e run.Event) {
 	b.tests, b.cost = cmp.Or(e.Tests, b.tests), cmp.Or(e.Cost, b.cost)
-	text := firstLine(e.Text)
+	text := plain.FirstLine(e.Text)
 	i := slices.Index(personas[:], e.Persona)
 	if e.Kind != run.Spent {
 		b.activity = ""

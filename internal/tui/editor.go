@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"murmur8/internal/plain"
 )
 
 const (
@@ -82,7 +84,7 @@ func (e *editor) session(ctx context.Context, choices string, check func(string)
 				if refusal == nil {
 					return false, nil
 				}
-				e.notice = oneLine(refusal.Error())
+				e.notice = plain.OneLine(refusal.Error())
 			}
 			e.lastKey = key
 		}
@@ -92,7 +94,7 @@ func (e *editor) session(ctx context.Context, choices string, check func(string)
 
 func (e *editor) save() {
 	if err := e.unsent.save(e.text); err != nil && e.notice == "" {
-		e.notice = oneLine(err.Error())
+		e.notice = plain.OneLine(err.Error())
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"murmur8/internal/plain"
 )
 
 func FuzzMarkdown(f *testing.F) {
@@ -17,7 +19,7 @@ func FuzzMarkdown(f *testing.F) {
 		if page := MarkdownHTML(text, 3); strings.Contains(ownTag.ReplaceAllString(page, ""), "<") {
 			t.Errorf("markup got into the page: %q", page)
 		}
-		text = Clean(text)
+		text = plain.Clean(text)
 		if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
 			t.Fatalf("not clean: %q", text)
 		}

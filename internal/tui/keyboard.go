@@ -15,6 +15,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"murmur8/internal/plain"
 )
 
 // How long input must pause before it counts as complete.
@@ -123,7 +125,7 @@ func (k *keyboard) line(ctx context.Context) (string, error) {
 }
 
 var keyPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)\x1b\[200~.*?(?:\x1b\[201~|$)|` + escapeSequence().String() +
+	return regexp.MustCompile(`(?s)\x1b\[200~.*?(?:\x1b\[201~|$)|` + plain.EscapeSequence().String() +
 		`|\x1bO.|\x1b[^\x1b]|\r\n|[[:cntrl:]]|[^[:cntrl:]]+`)
 })
 
@@ -169,5 +171,5 @@ func (k *keyboard) patience() time.Duration {
 
 // pastedText cleans input, in which a terminal writes each line end as a carriage return.
 func pastedText(input string) string {
-	return Clean(strings.ReplaceAll(strings.ReplaceAll(input, "\r\n", "\n"), "\r", "\n"))
+	return plain.Clean(strings.ReplaceAll(strings.ReplaceAll(input, "\r\n", "\n"), "\r", "\n"))
 }

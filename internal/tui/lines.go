@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"murmur8/internal/plain"
 	"murmur8/internal/run"
 )
 
@@ -46,7 +47,7 @@ func prefixLines(prefix, text string) string {
 func describe(e run.Event, p painter) string {
 	who := ""
 	if e.Persona != "" {
-		who = oneLine(e.Persona) + " — "
+		who = plain.OneLine(e.Persona) + " — "
 	}
 	lead, s := "", normal
 	switch e.Kind {
@@ -67,6 +68,6 @@ func describe(e run.Event, p painter) string {
 		return ""
 	}
 	// Later lines are indented, so that an agent's text cannot pass for an event.
-	text := strings.ReplaceAll(strings.TrimSpace(Clean(e.Text)), "\n", "\n    ")
+	text := strings.ReplaceAll(strings.TrimSpace(plain.Clean(e.Text)), "\n", "\n    ")
 	return p.paint(s, strings.TrimRight(lead+text, " ")) + "\n"
 }

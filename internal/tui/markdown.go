@@ -9,6 +9,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/yuin/goldmark/ast"
 	tables "github.com/yuin/goldmark/extension/ast"
+
+	"murmur8/internal/plain"
 )
 
 const (
@@ -18,7 +20,7 @@ const (
 
 // Markdown prints a document: laid out for a terminal, and as it was written anywhere else.
 func Markdown(out io.Writer, text string) {
-	text = strings.TrimRight(Clean(strings.TrimPrefix(text, "\uFEFF")), "\n")
+	text = strings.TrimRight(plain.Clean(strings.TrimPrefix(text, "\uFEFF")), "\n")
 	if IsTerminal(out) {
 		width, _ := sizeOf(out)
 		text = renderMarkdown(text, painterFor(out), width-1)
@@ -88,7 +90,7 @@ func (p page) list(list *ast.List, width int) string {
 func (p page) code(n ast.Node) string {
 	code := strings.ReplaceAll(string(n.Lines().Value(p.source)), "\t", tabSpaces)
 	if fence, ok := n.(*ast.FencedCodeBlock); ok && fence.Info != nil {
-		if label := oneLine(string(fence.Info.Value(p.source))); strings.EqualFold(label, "diff") {
+		if label := plain.OneLine(string(fence.Info.Value(p.source))); strings.EqualFold(label, "diff") {
 			code = p.diff(code)
 		} else {
 			code = p.paint(faint, label) + "\n" + code

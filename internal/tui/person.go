@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"murmur8/internal/plain"
 	"murmur8/internal/proc"
 	"murmur8/internal/run"
 )
@@ -76,7 +77,7 @@ func (p *person) ask(ctx context.Context, q run.Question) (string, error) {
 			return "", ctx.Err()
 		}
 		if err != nil && strings.TrimSpace(text) != "" {
-			fmt.Fprintln(p.out, Clean(err.Error()))
+			fmt.Fprintln(p.out, plain.Clean(err.Error()))
 		}
 	}
 }
@@ -111,7 +112,7 @@ func (p *person) present(q run.Question) {
 	} else {
 		prose = strings.TrimRight(prose, "\n") + "\n"
 	}
-	fmt.Fprint(p.out, Clean(prose))
+	fmt.Fprint(p.out, plain.Clean(prose))
 	Diff(p.out, strings.TrimRight(patch, "\n"))
 }
 
@@ -145,7 +146,7 @@ func hint(q run.Question) string {
 	if q.HasPatch {
 		choices = append(choices, diff)
 	}
-	return oneLine(strings.Join(choices, separator))
+	return plain.OneLine(strings.Join(choices, separator))
 }
 
 func (p *person) showDiff() error {

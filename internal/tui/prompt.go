@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"murmur8/internal/plain"
 	"murmur8/internal/run"
 )
 
@@ -28,14 +29,14 @@ func (p *person) readLines(ctx context.Context, q run.Question) (string, error) 
 	for pasting := false; ; {
 		if !pasting {
 			if err := kept.save([]byte(text)); err != nil {
-				fmt.Fprintln(p.out, Clean(err.Error()))
+				fmt.Fprintln(p.out, plain.Clean(err.Error()))
 			}
 		}
 		line, err := p.keyboard.line(ctx)
 		if err != nil {
 			return "", err
 		}
-		line = Clean(line)
+		line = plain.Clean(line)
 		// Lines that arrive together are a paste, which waits for an Enter of its own.
 		pasted := pasting
 		if IsTerminal(p.keyboard.file) {

@@ -13,6 +13,7 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/term"
 
+	"murmur8/internal/plain"
 	"murmur8/internal/run"
 )
 
@@ -66,7 +67,7 @@ func (m *terminal) screen() string {
 			n, _ := strconv.Atoi(part[2 : len(part)-1])
 			row -= max(n, 1)
 		default:
-			lines[row] += Clean(part)
+			lines[row] += plain.Clean(part)
 		}
 	}
 	return strings.Join(lines, "\n")

@@ -7,41 +7,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
-	"sync"
-	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
+
+	"murmur8/internal/plain"
 )
-
-// Only whole sequences match, so that a stray escape cannot swallow the text after it.
-var escapeSequence = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[\x1b](?:\[[0-?]*[ -/]*[@-~]|[\]P^_X][^\a\x1b\n]*(?:\a|\x1b\\)|[()][0-~])`)
-})
-
-// Clean makes anyone's text safe for a terminal. It removes escape sequences,
-// control characters other than newline and tab, and marks that reorder text.
-func Clean(text string) string {
-	if strings.Contains(text, "\x1b") {
-		text = escapeSequence().ReplaceAllString(text, "")
-	}
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
-			return -1
-		}
-		return r
-	}, text)
-}
-
-// oneLine cleans text and folds all its white space into single spaces.
-func oneLine(text string) string { return strings.Join(strings.Fields(Clean(text)), " ") }
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return oneLine(line)
-}
 
 // IsTerminal reports whether a stream is a terminal.
 func IsTerminal(f any) bool {
@@ -86,7 +58,7 @@ func (p painter) paint(s style, text string) string {
 // Diff prints a unified diff, coloured on a terminal.
 func Diff(out io.Writer, diff string) {
 	// A reviewer must see all that is in the code, so escapes are shown rather than removed.
-	fmt.Fprint(out, painterFor(out).diff(Clean(strings.ReplaceAll(diff, "\x1b", "␛"))))
+	fmt.Fprint(out, painterFor(out).diff(plain.Clean(strings.ReplaceAll(diff, "\x1b", "␛"))))
 }
 
 func (p painter) diff(diff string) string {
@@ -157,7 +129,7 @@ func newCell(text string) cell {
 	// Nearly every cell is words of ASCII, which need neither cleaning nor measuring.
 	for i, b := range []byte(text) {
 		if b < ' ' || b > '~' || b == ' ' && (i == 0 || i == len(text)-1 || text[i-1] == ' ') {
-			text = oneLine(text)
+			text = plain.OneLine(text)
 			return cell{text, ansi.StringWidth(text)}
 		}
 	}

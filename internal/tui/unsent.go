@@ -3,6 +3,8 @@ package tui
 import (
 	"fmt"
 	"os"
+
+	"murmur8/internal/plain"
 )
 
 // unsent names the file that keeps what has been typed and not sent. If empty, nothing is kept.
@@ -10,7 +12,7 @@ type unsent string
 
 func (u unsent) load() string {
 	text, _ := os.ReadFile(string(u)) // there is seldom one
-	return Clean(string(text))
+	return plain.Clean(string(text))
 }
 
 // save replaces the file in one step. It runs on every key, so it does not wait for the disk.

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"murmur8/internal/plain"
 	"murmur8/internal/run"
 )
 
@@ -21,7 +22,7 @@ type view struct{ *feed[run.Event] }
 // NewView returns a live view on a terminal and plain lines anywhere else.
 // Elapsed is the time that the run had taken before it was resumed.
 func NewView(out io.Writer, title string, elapsed time.Duration) View {
-	return view{newFeed(out, &board{title: oneLine(title), elapsed: elapsed}, indented)}
+	return view{newFeed(out, &board{title: plain.OneLine(title), elapsed: elapsed}, indented)}
 }
 
 func (v view) Show(e run.Event) { v.send(e, e.Kind != run.Activity) }

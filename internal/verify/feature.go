@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"murmur8/internal/blueprint"
+	"murmur8/internal/lists"
 	"murmur8/internal/proof"
 	"murmur8/internal/testrun"
 )
@@ -83,14 +84,14 @@ func (f *feature) readEvidence(root, text string, stories []string) {
 	}
 	f.record = &record
 	for _, row := range record.Rows {
-		f.files = appendNew(f.files, row.Files...)
+		f.files = lists.AppendNew(f.files, row.Files...)
 	}
-	for _, name := range appendNew(slices.Sorted(maps.Keys(record.Digests)), stories...) {
+	for _, name := range lists.AppendNew(slices.Sorted(maps.Keys(record.Digests)), stories...) {
 		if data, found := readFile(root, name); !found || proof.Digest(data) != record.Digests[name] {
 			f.Changed = append(f.Changed, name)
 		}
 		if testrun.IsSource(name) {
-			f.files = appendNew(f.files, name)
+			f.files = lists.AppendNew(f.files, name)
 		}
 	}
 }
@@ -133,7 +134,7 @@ func (p *project) findFiles(f *feature) {
 		stem, _, _ := strings.Cut(path.Base(test.File), ".")
 		isNamed := f.record == nil && strings.TrimSuffix(plain.Replace(stem), "_edge") == plain.Replace("feature_"+f.Slug)
 		if isNamed || slices.ContainsFunc(moved, func(row proof.RecordRow) bool { return row.Name == test.Name }) {
-			f.files = appendNew(f.files, test.File)
+			f.files = lists.AppendNew(f.files, test.File)
 		}
 	}
 }

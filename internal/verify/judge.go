@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"murmur8/internal/blueprint"
+	"murmur8/internal/lists"
 	"murmur8/internal/proof"
 	"murmur8/internal/testrun"
 )
@@ -50,7 +51,7 @@ func (p *project) judge(f *feature) {
 	}
 	var neverSeen []string
 	for _, row := range f.recorded(func(row proof.RecordRow) bool { return row.IsNeverSeen && p.Base == "" && !p.Strength }) {
-		neverSeen = appendNew(neverSeen, row.TestID)
+		neverSeen = lists.AppendNew(neverSeen, row.TestID)
 	}
 	f.note("The evidence has these as never seen failing on running code", neverSeen...)
 	switch {

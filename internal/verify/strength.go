@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
 	"murmur8/internal/proof"
 	"murmur8/internal/strength"
 )
@@ -92,7 +93,7 @@ func (r *replay) sawFailing(f *feature, result strength.Result) bool {
 
 func (f *Findings) checkStrength(ctx context.Context, job strength.Job) (strength.Result, error) {
 	for _, c := range job.Unseen {
-		job.TestFiles = appendNew(job.TestFiles, c.Files...)
+		job.TestFiles = lists.AppendNew(job.TestFiles, c.Files...)
 	}
 	if len(job.TestFiles) == 0 {
 		return strength.Result{}, nil

@@ -160,12 +160,3 @@ func listed(sentences []string, lead string, items []string) []string {
 	}
 	return append(sentences, lead+": "+proof.Sample(items)+".")
 }
-
-func appendNew(items []string, more ...string) []string {
-	for _, item := range more {
-		if !slices.Contains(items, item) {
-			items = append(items, item)
-		}
-	}
-	return items
-}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
 )
 
 // A Parcel is what a commit would hold, and what it would leave behind.
@@ -60,7 +61,7 @@ func (w *Workspace) Pack(also, except func(path string) bool) (p Parcel, err err
 func (w *Workspace) Unseen(isSource func(path string) bool) (written, untouched []string, err error) {
 	entries, err := w.camera.Unseen()
 	isWritten := func(entry string) bool { return w.writtenByAgent(entry, isSource) }
-	written, untouched = Partition(entries, isWritten)
+	written, untouched = lists.Partition(entries, isWritten)
 	for _, name := range slices.Sorted(maps.Keys(w.litter)) {
 		if isSource(name) || isWritten(name) {
 			written = append(written, name)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"murmur8/internal/git"
+	"murmur8/internal/lists"
 	"murmur8/internal/run"
 )
 
@@ -157,7 +158,7 @@ func (w *Workspace) Apply(step string, paths []string, act func() error) ([]git.
 		delete(w.litter, name)
 	}
 	changes, err := w.observe(step, act, paths)
-	intended, others := Partition(changes, func(c git.Change) bool { return slices.Contains(paths, c.Path()) })
+	intended, others := lists.Partition(changes, func(c git.Change) bool { return slices.Contains(paths, c.Path()) })
 	w.Edited(others)
 	return intended, err
 }
@@ -296,18 +297,6 @@ func (w *Workspace) IsLitter(name string) bool { return w.litter[name] }
 
 // Files lists the project's files. It reads git, so call it inside a step.
 func (w *Workspace) Files() ([]string, error) { return w.camera.Files() }
-
-// Partition splits items into those that match and the rest.
-func Partition[T any](items []T, matches func(T) bool) (matching, rest []T) {
-	for _, item := range items {
-		if matches(item) {
-			matching = append(matching, item)
-		} else {
-			rest = append(rest, item)
-		}
-	}
-	return matching, rest
-}
 
 // Paths names the files that changed.
 func Paths(changes []git.Change) []string {

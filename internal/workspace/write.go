@@ -5,13 +5,14 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/google/renameio/v2"
+
+	"murmur8/internal/secret"
 )
 
 // ErrFolder is for a path inside the project that is a folder, or is under a file.
@@ -49,10 +50,7 @@ func (w *Workspace) Resolve(name string) (string, error) {
 
 // IsPrivate reports whether a path is in .git or is a file of secrets.
 func IsPrivate(name string) bool {
-	name = strings.ToLower(name)
-	base := path.Base(name)
-	isSample := slices.Contains([]string{".example", ".sample", ".template"}, path.Ext(base))
-	return slices.Contains(strings.Split(name, "/"), ".git") || base == ".env" || strings.HasPrefix(base, ".env.") && !isSample
+	return slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git") || secret.IsDotenv(name)
 }
 
 // Write replaces a file in one move. It keeps the file's mode, line endings and byte-order mark.
