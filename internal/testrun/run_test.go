@@ -47,6 +47,9 @@ func install(t *testing.T, dir, runner string) {
 	if runner == "maven" && !isFolder("/usr/share/maven-repo/org/apache/maven/plugins/maven-surefire-plugin") {
 		testenv.Unavailable(t, "Debian's Maven plugins are not installed; .ci/run installs them")
 	}
+	if runner == "rspec" {
+		testenv.Program(t, "bundle")
+	}
 	if !oneOf(runner, "jest vitest mocha tsx tsc") {
 		testenv.Program(t, cmp.Or(map[string]string{"unittest": "python3", "maven": "mvn"}[runner], runner))
 		return
