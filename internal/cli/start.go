@@ -58,7 +58,7 @@ func (a *app) start(ctx context.Context, p *project, flowName string, feature bl
 	}
 	for _, other := range p.list() {
 		if !other.Over() && other.Batch == "" && other.Members == nil && other.Stage != "alex" && other.Stage != "cass" {
-			fmt.Fprintf(a.stderr, "Warning: the unfinished run of %s has tests or code in this checkout, which this run takes for your uncommitted work.\n", plain.Clean(other.Slug))
+			fmt.Fprintf(a.stderr, "Warning: the run of %s is unfinished. This run takes any tests or code that it has written for your uncommitted work.\n", plain.Clean(other.Slug))
 		}
 	}
 	if forecast != "" {

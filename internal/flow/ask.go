@@ -22,7 +22,6 @@ func (p *pipeline) ask(q run.Question) (run.Answer, error) {
 }
 
 func (p *pipeline) askOnly(q run.Question) (run.Answer, error) {
-	q.Text = p.secrets.Mask(q.Text)
 	answer, err := p.run.Ask(p.ctx, q, p.opts.Yes)
 	if err == nil && (answer.Text == "abort" || answer.Text == "/abort") {
 		err = errAborted

@@ -179,7 +179,7 @@ func (p *pipeline) writeEvidence(e *proof.Evidence) error {
 		if err != nil {
 			return err
 		}
-		return p.ws.Write(p.feature.Evidence(), []byte(p.secrets.Mask(text)))
+		return p.ws.Write(p.feature.Evidence(), []byte(p.run.Secrets.Mask(text)))
 	})
 	return err
 }

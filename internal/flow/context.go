@@ -49,7 +49,7 @@ func (p *pipeline) buildPrompt(s *stage, e errand, narrow func(*prompt.Task)) (s
 		Name: e.Task, HasTools: e.HasTools, Persona: s.persona, Stages: s.names, Feature: p.feature, Today: time.Now().Format(time.DateOnly),
 		Guidance: s.guidance, Problem: s.problem, Strategy: s.strategy, Review: p.review(s, e.Task),
 	}
-	task.Stack, task.Budget, task.Files, task.Secrets = p.describeStack(), prompt.DefaultBudget, files, p.secrets
+	task.Stack, task.Budget, task.Files, task.Secrets = p.describeStack(), prompt.DefaultBudget, files, p.run.Secrets
 	task.Instructions = p.instructions()
 	if s.task(&task); narrow != nil {
 		narrow(&task)

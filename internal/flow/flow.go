@@ -50,7 +50,6 @@ type pipeline struct {
 	opts    Options
 	feature blueprint.Feature
 	ws      *workspace.Workspace
-	secrets secret.Guard
 	setup   setup
 
 	alex, cass, nigel, codey *stage
@@ -98,7 +97,7 @@ func Execute(ctx context.Context, project Project, r *run.Run) error {
 	if err := json.Unmarshal(r.Options, &p.opts); err != nil {
 		return fmt.Errorf("%s: %w", r.Path("run.json"), err)
 	}
-	p.ledger.stages, p.secrets = history.Stages{}, secret.Known(p.Home)
+	p.ledger.stages, p.run.Secrets = history.Stages{}, secret.Known(p.Home)
 	proc.KillOwned(p.ctx)
 	r.Status, r.Reason, r.WaitsFor, r.PID = run.Running, "", "", os.Getpid()
 	r.Stage = cmp.Or(r.Stage, p.opts.FromStage, StageNames[0])
@@ -231,5 +230,5 @@ func (p *Project) read(name string) (text string, found bool) {
 }
 
 func (p *pipeline) say(kind run.EventKind, format string, args ...any) {
-	p.run.Emit(run.Event{Kind: kind, Text: p.secrets.Mask(fmt.Sprintf(format, args...))})
+	p.run.Emit(run.Event{Kind: kind, Text: fmt.Sprintf(format, args...)})
 }

@@ -53,7 +53,7 @@ func (p *pipeline) delegate(s *stage, v workspace.Visit, e errand) (out outcome,
 		return out, err
 	}
 	p.run.Task = nil
-	err = errors.Join(os.RemoveAll(dir), p.ws.Dismiss(v), os.WriteFile(p.run.Path("calls", v.Name+".reply.md"), []byte(p.secrets.Mask(out.Text)), 0o600))
+	err = errors.Join(os.RemoveAll(dir), p.ws.Dismiss(v), os.WriteFile(p.run.Path("calls", v.Name+".reply.md"), []byte(p.run.Secrets.Mask(out.Text)), 0o600))
 	// These stay if they hold anything else: another feature's task, or what init wrote.
 	_ = os.Remove(filepath.Dir(dir))
 	_ = os.Remove(filepath.Dir(filepath.Dir(dir)))

@@ -121,7 +121,7 @@ func (p *pipeline) play(s *stage, name string, request agent.Request) (out outco
 	if err != nil {
 		return out, err
 	}
-	defer p.secrets.MaskFile(log.Name())
+	defer p.run.Secrets.MaskFile(log.Name())
 	defer log.Close()
 	request.Prompt, request.Model, request.Log = string(text), choice.Model, log
 	timeout := cmp.Or(p.opts.Timeout, p.Config.Agents.Timeout)
@@ -134,5 +134,5 @@ func (p *pipeline) play(s *stage, name string, request agent.Request) (out outco
 	} else if err != nil && !errors.As(err, &out.Failure) {
 		return out, err
 	}
-	return out, os.WriteFile(p.run.Path("calls", name+".reply.md"), []byte(p.secrets.Mask(out.Text)), 0o600)
+	return out, os.WriteFile(p.run.Path("calls", name+".reply.md"), []byte(p.run.Secrets.Mask(out.Text)), 0o600)
 }

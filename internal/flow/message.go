@@ -29,7 +29,7 @@ func (p *pipeline) commitMessage(e proof.Evidence) string {
 			authors = append(authors, []string{"spec", "stories", "tests", "code"}[i]+" by "+title(s.persona))
 		}
 	}
-	return p.secrets.Mask(fmt.Sprintf("%s\n\n%s\n\n%s.\n\n%sCo-Authored-By: murmur8 <murmur8@noreply.invalid>\n%s: %s\n%s: %s\n",
+	return p.run.Secrets.Mask(fmt.Sprintf("%s\n\n%s\n\n%s.\n\n%sCo-Authored-By: murmur8 <murmur8@noreply.invalid>\n%s: %s\n%s: %s\n",
 		subject, body, title(strings.Join(authors, ", ")), lineage, FeatureTrailer, p.feature.Slug, runTrailer, p.run.ID))
 }
 
@@ -60,7 +60,7 @@ func inlineEvidence(e proof.Evidence, green testrun.Report) string {
 // asSubject makes a person's or an agent's words fit for a commit's first line.
 func (p *pipeline) asSubject(text string) string {
 	// A secret is masked while it is whole, and the kind of commit is ours to add.
-	text = regexp.MustCompile(`(?i)^[# ]*((fix|feat|refine)(\(.*?\))?: )?`).ReplaceAllString(plain.OneLine(p.secrets.Mask(plain.FirstLine(text))), "")
+	text = regexp.MustCompile(`(?i)^[# ]*((fix|feat|refine)(\(.*?\))?: )?`).ReplaceAllString(plain.OneLine(p.run.Secrets.Mask(plain.FirstLine(text))), "")
 	short := fmt.Sprintf("%.60s", text)
 	if at := strings.LastIndex(short, " "); at > 0 && short != text && text[len(short)] != ' ' {
 		short = short[:at]

@@ -55,7 +55,7 @@ func (p *pipeline) openPullRequest(e proof.Evidence) (err error) {
 		if err := cmp.Or(p.checkpoint(), err); err != nil {
 			return "", err
 		}
-		pr := github.PullRequest{Branch: p.ws.Base.Branch(), Title: plain.FirstLine(p.commitMessage(e)), Body: p.secrets.Mask(body), Closes: p.opts.Issue}
+		pr := github.PullRequest{Branch: p.ws.Base.Branch(), Title: plain.FirstLine(p.commitMessage(e)), Body: p.run.Secrets.Mask(body), Closes: p.opts.Issue}
 		if base, isBranch := strings.CutPrefix(p.prBase, "refs/heads/"); isBranch {
 			pr.Base = base
 		}

@@ -165,6 +165,8 @@ func (p *pipeline) record(outcome error) error {
 		if r.CommitHash != "" {
 			r.Reason = "Its commit stays on " + p.ws.Base.Branch() + ", with no pull request"
 		}
+	case errors.Is(outcome, run.ErrDamaged) && r.Aborting:
+		r.Status, r.Reason, entry.Status, position = run.Aborted, "Its journal is damaged, so your files were left as they are", "user-aborted", queue.Dropped
 	case errors.Is(outcome, errNotReproduced):
 		r.Status, r.IsFinal, r.Reason, p.ledger.failure = run.Failed, true, outcome.Error(), errNotReproduced.Error()
 	case p.ctx.Err() != nil || errors.Is(outcome, context.Canceled):
@@ -176,8 +178,14 @@ func (p *pipeline) record(outcome error) error {
 		}
 	default:
 		r.Status, r.Reason, p.ledger.failure = run.Failed, outcome.Error(), plain.FirstLine(outcome.Error())
+		if errors.Is(outcome, run.ErrDamaged) {
+			r.Reason += "\nIf that file cannot be mended, end the run: murmur8 abort " + plain.ShellWord(r.Slug)
+		}
 	}
-	r.Reason, p.ledger.failure = p.secrets.Mask(r.Reason), p.secrets.Mask(p.ledger.failure)
+	r.Reason, p.ledger.failure = p.run.Secrets.Mask(r.Reason), p.run.Secrets.Mask(p.ledger.failure)
+	if r.Status == run.Failed { // or a question from before would hide the error
+		r.Question = nil
+	}
 	if r.Over() {
 		r.Question, r.Task, r.Conversing = nil, nil, false
 	}

@@ -138,7 +138,7 @@ func (p *pipeline) describeStrength() string {
 	if r.Tried == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d of %s failed by an assertion only once the code was broken on purpose, in %s", len(r.Seen),
+	return fmt.Sprintf("%d of %s not yet seen failing caught code that was broken on purpose, in %s", len(r.Seen),
 		count(len(r.Seen)+len(r.NeverSeen), "test", "tests"), count(r.Tried, "run", "runs"))
 }
 

@@ -15,14 +15,14 @@ func (p *pipeline) withholdSecrets(parcel workspace.Parcel) error {
 	leaks, err := run.Step(p.run, "secrets", func() (leaks []leak, err error) {
 		for _, c := range parcel.Changes {
 			after, _ := p.read(c.Path())
-			if !c.New.IsRegular() || len(p.secrets.Added("", after, p.isTest(c.Path()))) == 0 {
+			if !c.New.IsRegular() || len(p.run.Secrets.Added("", after, p.isTest(c.Path()))) == 0 {
 				continue
 			}
 			before, err := p.Repo.Content(c.Old)
 			if err != nil {
 				return nil, err
 			}
-			if kinds := p.secrets.Added(string(before), after, p.isTest(c.Path())); len(kinds) > 0 {
+			if kinds := p.run.Secrets.Added(string(before), after, p.isTest(c.Path())); len(kinds) > 0 {
 				leaks = append(leaks, leak{c.Path(), strings.Join(kinds, ", ")})
 			}
 		}

@@ -68,7 +68,7 @@ func title(persona string) string { return strings.ToUpper(persona[:1]) + person
 func (s *stage) name() string { return s.names[len(s.names)-1] }
 
 func (p *pipeline) tell(s *stage, kind run.EventKind, text string) {
-	p.run.Emit(run.Event{Kind: kind, Persona: title(s.persona), Text: p.secrets.Mask(text)})
+	p.run.Emit(run.Event{Kind: kind, Persona: title(s.persona), Text: text})
 }
 
 // advance makes one attempt at a stage. It returns errAgain unless the run must stop.

@@ -76,7 +76,7 @@ func runSuite(ctx context.Context, repo *git.Repo, suite testrun.Suite, tree git
 
 // working tells the view what the current persona waits for.
 func (p *pipeline) working(text string) {
-	activity := run.Event{Kind: run.Activity, Text: p.secrets.Mask(text)}
+	activity := run.Event{Kind: run.Activity, Text: p.run.Secrets.Mask(text)}
 	if p.current != nil {
 		activity.Persona = title(p.current.persona)
 	}

@@ -16,14 +16,19 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"murmur8/internal/secret"
 	"murmur8/internal/statefile"
 )
+
+// ErrDamaged is a step's result that cannot be read back.
+var ErrDamaged = errors.New("the run's journal is damaged")
 
 // A Run is an open journal. The process that has it holds the checkout's lock.
 type Run struct {
 	State
-	Watch  func(Event) // may be nil
-	Person Person      // nil without a terminal
+	Watch   func(Event)  // may be nil
+	Person  Person       // nil without a terminal
+	Secrets secret.Guard // kept out of events and the log
 
 	unlock   func() error
 	counts   map[string]int
@@ -70,7 +75,7 @@ func step[T any](r *Run, name string, isWork bool, work func() (T, error)) (T, e
 	file := r.Path("steps", name+".json")
 	found, err := statefile.Read(file, &rec)
 	if err != nil {
-		return rec.Result, err
+		return rec.Result, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	if found = found && rec.After == r.seal; !found {
 		r.live, rec = true, record[T]{Seal: rand.Text(), After: r.seal, StartedAt: time.Now()}
@@ -107,7 +112,7 @@ func (r *Run) Worked() time.Duration { return r.worked }
 
 // Emit tells the watcher what happened, and logs it.
 func (r *Run) Emit(e Event) {
-	e.Past = !r.live
+	e.Past, e.Text = !r.live, r.Secrets.Mask(e.Text)
 	if !e.Past && e.Kind != Activity && e.Kind != Spent {
 		r.log(e)
 	}

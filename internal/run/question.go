@@ -110,14 +110,14 @@ func (q Question) matchOpen(text string) (string, error) {
 // Ask returns the answer to q: from the journal, the inbox, --yes or the
 // person, in that order. With none of them it returns ErrWaiting.
 func (r *Run) Ask(ctx context.Context, q Question, yes bool) (Answer, error) {
-	q.ID = r.nextName("ask-" + q.Kind)
+	q.ID, q.Text = r.nextName("ask-"+q.Kind), r.Secrets.Mask(q.Text)
 	q.Unsent = r.Path(q.ID + ".unsent")
 	return step(r, q.ID, false, func() (Answer, error) {
 		answer, err := r.obtain(ctx, q, yes)
 		if err != nil {
 			return answer, err
 		}
-		r.log(Event{Kind: Note, Text: fmt.Sprintf("%s\nAnswer (%s): %s", q.Text, answer.Channel, answer.Text)})
+		r.log(Event{Kind: Note, Text: fmt.Sprintf("%s\nAnswer (%s): %s", q.Text, answer.Channel, r.Secrets.Mask(answer.Text))})
 		r.Question = nil
 		return answer, r.Save()
 	})
