@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"murmur8/internal/blueprint"
+	"murmur8/internal/lists"
 	"murmur8/internal/secret"
 )
 
@@ -84,10 +85,9 @@ func (c Context) gather(root string) shown {
 		}
 	}
 	// The code comes first and in one order, as it is what the personas' prompts share.
-	inCode := func(f file) bool { return slices.Contains(c.Code, f.Path) }
-	code := slices.DeleteFunc(slices.Clone(view.Inputs), func(f file) bool { return !inCode(f) })
+	code, rest := lists.Partition(view.Inputs, func(f file) bool { return slices.Contains(c.Code, f.Path) })
 	slices.SortFunc(code, func(a, b file) int { return strings.Compare(a.Path, b.Path) })
-	view.Inputs = append(code, slices.DeleteFunc(view.Inputs, inCode)...)
+	view.Inputs = slices.Concat(code, rest)
 	return view
 }
 
