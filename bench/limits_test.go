@@ -34,7 +34,7 @@ const inputTools = `text() { yes 'A line of forty bytes, to fill a file..' | hea
 files() { seq $1 | sed 's|.*|<murmur8-file path="src/part&.txt">\ntext\n</murmur8-file>|'; }
 spec() {
 	murmur8 implement a --describe Value --yes --pause-after alex || murmur8 abort a
-	text $1 >>.blueprint/features/feature_a/FEATURE_SPEC.md
+	{ echo '## Notes'; text $1; } >>.blueprint/features/feature_a/FEATURE_SPEC.md
 	echo --from-stage=cass >"$WORK/flags"
 }
 agent() { echo "$1" | cat "$WORK/tools.sh" - >"$WORK/agent.sh"; }

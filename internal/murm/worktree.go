@@ -77,7 +77,7 @@ func (s *scheduler) layOver(f *Feature, repo *git.Repo, base git.Head) error {
 	}
 	// The base may have moved on since the feature was sent back.
 	if marked, err := repo.Marked(merged, conflicts); err != nil || len(marked) < len(conflicts) {
-		return cmp.Or(err, errors.New(unmarked))
+		return cmp.Or(err, errors.New(unmarked)) //nolint:staticcheck // it is shown as a sentence of its own
 	}
 	changes, err := repo.Changes(base.Tree, merged)
 	return cmp.Or(err, repo.Restore(git.Results(changes)))
