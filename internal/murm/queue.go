@@ -113,7 +113,7 @@ func (s *scheduler) considerQueue(aborts []string) {
 			return other.State == Queued && slices.Contains(other.Needs, f.Slug) || !other.HasTurn && other.Files != nil && !other.IsSettled() && s.blocker(other) == f.Slug
 		})
 	})
-	if !isAwaited && len(ready) < max(2, s.Concurrency) && s.Count(Running) > 0 {
+	if !isAwaited && len(ready) < max(2, s.Concurrency) && len(s.working) > 0 {
 		return
 	}
 	s.inQueue, s.queue.failed = ready, map[git.Tree]string{}
