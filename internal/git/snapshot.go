@@ -67,35 +67,29 @@ func (c *Camera) Reset() error {
 }
 
 // Snapshot records the working tree. Files under the folders in always count even if git ignores them.
-func (c *Camera) Snapshot(always ...string) (Tree, error) {
-	paths, err := together(c.lister("--others"), func() ([]string, error) {
-		out, err := c.private.git("diff-files", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty")
+func (c *Camera) Snapshot(always ...string) (Tree, error) { return c.record(nil, always) }
+
+// Retake is Snapshot, but takes all files other than these and the documents to be as they were in the last one.
+func (c *Camera) Retake(files []string, always ...string) (Tree, error) {
+	const most = 200 // past this, matching costs more than it saves
+	var pathspecs []string
+	for _, name := range files {
+		if len(files) > most || strings.HasPrefix(path.Base(name), ".git") { // such a file changes how git sees the others
+			return c.Snapshot(always...)
+		}
+		pathspecs = append(pathspecs, ":(literal)"+c.private.fromTop(name))
+	}
+	return c.record(pathspecs, always)
+}
+
+func (c *Camera) record(pathspecs, always []string) (Tree, error) {
+	paths, err := together(c.lister(append([]string{"--others", "--"}, pathspecs...)...), func() ([]string, error) {
+		out, err := c.private.git(append([]string{"diff-files", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty", "--"}, pathspecs...)...)
 		return c.private.projectPaths(out), err
 	})
 	if err != nil {
 		return "", err
 	}
-	return c.record(paths, always)
-}
-
-// Retake is Snapshot, but takes all files other than these and the documents to be as they were in the last one.
-func (c *Camera) Retake(files []string, always ...string) (Tree, error) {
-	const most = 200 // past this, matching costs more than it saves
-	flags := []string{"--modified", "--others", "--"}
-	for _, name := range files {
-		if len(files) > most || strings.HasPrefix(path.Base(name), ".git") { // such a file changes how git sees the others
-			return c.Snapshot(always...)
-		}
-		flags = append(flags, ":(literal)"+c.private.fromTop(name))
-	}
-	paths, err := c.list(flags...)
-	if err != nil {
-		return "", err
-	}
-	return c.record(paths, always)
-}
-
-func (c *Camera) record(paths, always []string) (Tree, error) {
 	// A name that ends in a slash is a nested repository, which has its own history.
 	paths = slices.DeleteFunc(paths, func(name string) bool { return strings.HasSuffix(name, "/") })
 	var documents []string
