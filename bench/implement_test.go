@@ -35,7 +35,7 @@ func TestImplement(t *testing.T) {
 		testenv.Pinned(t, "claude")
 		model, d := mockmodel.Start(t, mockmodel.Workload), delivery{dir: t.TempDir()}
 		d.add(t, model.Connect(t, "claude"), program, "demo", ".", "--agent", "claude")
-		if checkDelivery(t, d); len(model.Requests()) == 0 {
+		if checkCommit(t, d.dir, mockmodel.LateFees(), "nigel-tests", "codey-implement"); len(model.Requests()) == 0 {
 			t.Error("the model was not called")
 		}
 	})
