@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"murmur8/internal/agent"
@@ -63,7 +64,7 @@ func storiesOf(criteria []blueprint.Criterion) (stories []string) {
 	return stories
 }
 
-// narrow leaves a task only these stories.
+// narrow leaves a task only these stories, and their rows of the test spec. Call it inside a step.
 func (p *pipeline) narrow(t *prompt.Task, stories []string) {
 	t.Stories, t.Criteria = stories, nil
 	t.Required = []string{p.feature.Spec(), p.feature.TestSpec(), p.feature.Handoff("nigel"), p.feature.Handoff("cass")}
@@ -72,11 +73,20 @@ func (p *pipeline) narrow(t *prompt.Task, stories []string) {
 			t.Required = append(t.Required, file)
 		}
 	}
-	for _, c := range p.criteria() {
-		if slices.Contains(stories, c.Story) {
-			t.Criteria = append(t.Criteria, c.Label())
-		}
-	}
+	testSpec, _ := p.read(p.feature.TestSpec())
+	rows, _ := blueprint.ParseTestSpec(testSpec) // what cannot be read is shown whole
+	mappings, _ := blueprint.Map(p.criteria(), rows)
+	own, others := lists.Partition(mappings, func(m blueprint.Mapping) bool { return slices.Contains(stories, m.Criterion.Story) })
+	lines := slices.DeleteFunc(strings.Split(testSpec, "\n"), func(line string) bool {
+		return strings.HasPrefix(line, "|") && namesATest(line, others) && !namesATest(line, own)
+	})
+	t.Abridged = map[string]string{p.feature.TestSpec(): strings.Join(lines, "\n") + "[The other stories' rows are left out.]"}
+}
+
+func namesATest(line string, mappings []blueprint.Mapping) bool {
+	return slices.ContainsFunc(mappings, func(m blueprint.Mapping) bool {
+		return slices.ContainsFunc(m.Tests, func(row blueprint.Row) bool { return blueprint.MentionsID(line, row.TestID) })
+	})
 }
 
 // playParts runs a stage's calls at once, and joins their replies. Call it inside a step.

@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"slices"
@@ -23,13 +24,14 @@ const (
 
 // Context names the files that a prompt shows.
 type Context struct {
-	Stack        string   // one line on the language and tools
-	Topic        string   // what the task is about, by which things are picked from a large project
-	Files        []string // every file of the project
-	Instructions []string // always shown whole, if they exist
-	Required     []string // likewise
-	Wanted       []string // shown in this order while Budget lasts; the rest are named
-	Code         []string // shown only if all of it is small
+	Stack        string            // one line on the language and tools
+	Topic        string            // what the task is about, by which things are picked from a large project
+	Files        []string          // every file of the project
+	Instructions []string          // always shown whole, if they exist
+	Required     []string          // likewise
+	Wanted       []string          // shown in this order while Budget lasts; the rest are named
+	Code         []string          // shown only if all of it is small
+	Abridged     map[string]string // what is shown in place of these files
 	Budget       int
 	Secrets      secret.Guard
 }
@@ -78,6 +80,7 @@ func (c Context) gather(root string) shown {
 		} else if f, ok := read(root, name); !ok || optional && c.Secrets.Mask(f.Content) != f.Content { // or he might write the mask back
 			view.Omitted = append(view.Omitted, name)
 		} else {
+			f.Content = cmp.Or(c.Abridged[name], f.Content)
 			view.Inputs = append(view.Inputs, f)
 			if optional {
 				budget -= info.Size()
