@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -187,5 +188,25 @@ func TestFormats(t *testing.T) {
 	got := []string{Duration(999), Duration(59999), Duration(60000), Duration(4460595), Money(nil), Money(new(0.0625))}
 	if want := []string{"0s", "59s", "1m 0s", "74m 20s", "N/A", "$0.063"}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q", got)
+	}
+}
+
+// Entries are read while the file is still being checked.
+func TestADamagedFileIsAnErrorWhereverItBreaks(t *testing.T) {
+	t.Parallel()
+	const whole = `[{"slug":"a","status":"success","stages":{"alex":{"feedback":{"rating":4,"issues":["a"]}}}}, "x", {"slug":"b\"","baseBranch":"main"}]`
+	root := t.TempDir()
+	if err := os.Mkdir(filepath.Dir(Path(root)), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for i := 1; i < len(whole); i++ {
+		for _, text := range []string{whole[:i], whole[i:]} {
+			if err := os.WriteFile(Path(root), []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			if entries, _, err := Load(root); err == nil || entries != nil {
+				t.Errorf("%s was read as %v", text, entries)
+			}
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -25,30 +26,27 @@ func Load(root string) (entries []Entry, skipped []error, err error) {
 // Collect is Load for callers that keep only part of each entry, or only some
 // entries. Pick is called from several goroutines at once.
 func Collect[T any](root string, pick func(*Stored) (T, bool)) (picked []T, skipped []error, err error) {
-	data, err := statefile.Bytes(Path(root))
-	if err == nil {
-		err = checkArray(root, data)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	text := view(data)
-	spans := split(text)
-	all, kept, faults := make([]T, len(spans)), make([]bool, len(spans)), make([]error, len(spans))
-	var workers sync.WaitGroup
-	share := max(len(spans)/runtime.GOMAXPROCS(0)+1, 500)
-	for first := 0; first < len(spans); first += share {
-		workers.Go(func() {
-			for i := first; i < min(first+share, len(spans)); i++ {
-				var s *Stored
-				if s, faults[i] = decode(spans[i].in(text)); s != nil {
-					all[i], kept[i] = pick(s)
-				}
+	var (
+		spans  []span
+		all    []T
+		kept   []bool
+		faults []error
+	)
+	data, err := statefile.Scan(Path(root), func(data []byte) {
+		spans = split(view(data))
+		all, kept, faults = make([]T, len(spans)), make([]bool, len(spans)), make([]error, len(spans))
+		inParallel(len(spans), func(i int) {
+			var s *Stored
+			if s, faults[i] = decode(spans[i].in(view(data))); s != nil {
+				all[i], kept[i] = pick(s)
 			}
 		})
+	})
+	if err := cmp.Or(err, checkArray(root, data)); err != nil {
+		return nil, nil, err
 	}
-	workers.Wait()
 
+	text := view(data)
 	picked = all[:0]
 	line, counted := 1, 0
 	for i, at := range spans {
@@ -60,6 +58,19 @@ func Collect[T any](root string, pick func(*Stored) (T, bool)) (picked []T, skip
 		}
 	}
 	return picked, skipped, nil
+}
+
+func inParallel(n int, do func(i int)) {
+	var workers sync.WaitGroup
+	share := max(n/runtime.GOMAXPROCS(0)+1, 500)
+	for first := 0; first < n; first += share {
+		workers.Go(func() {
+			for i := first; i < min(first+share, n); i++ {
+				do(i)
+			}
+		})
+	}
+	workers.Wait()
 }
 
 func checkArray(root string, data []byte) error {

@@ -37,7 +37,10 @@ func Read(path string, into any) (found bool, err error) {
 }
 
 // Bytes returns the file as valid JSON, or nil if it is missing or blank.
-func Bytes(path string) ([]byte, error) {
+func Bytes(path string) ([]byte, error) { return Scan(path, func([]byte) {}) }
+
+// Scan is Bytes for a large file. Read gets the bytes while they are being checked, so they may not be valid.
+func Scan(path string, read func(data []byte)) ([]byte, error) {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -58,7 +61,9 @@ func Bytes(path string) ([]byte, error) {
 		return nil, nil
 	}
 	// gjson is the faster judge; encoding/json can say where the fault is.
-	if !gjson.ValidBytes(data) {
+	isValid := make(chan bool)
+	go func() { isValid <- gjson.ValidBytes(data) }()
+	if read(data); !<-isValid {
 		if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(struct{}))); ok {
 			return nil, Invalid(path, data, int(syntax.Offset)-1, explain(data, syntax))
 		}
