@@ -86,7 +86,21 @@ func (f Feature) needs(stage, prompt string) []agent.File {
 	files = slices.DeleteFunc(slices.Clone(files), func(file agent.File) bool {
 		return strings.HasPrefix(path.Base(file.Path), "story-") && isForOthers(file, prompt)
 	})
-	return pick(files, f.Needs[persona]...)
+	files = pick(files, f.Needs[persona]...)
+	for i, file := range files {
+		if path.Base(file.Path) == "test-spec.md" {
+			files[i].Content = withoutOthersRows(file.Content, prompt)
+		}
+	}
+	return files
+}
+
+// withoutOthersRows drops the rows of tests that the call is told not to write.
+func withoutOthersRows(testSpec, prompt string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(testSpec, "\n"), func(line string) bool {
+		story := find(`^\| (\S+) \| AC-\d`, line)
+		return story != "" && isForOthers(agent.File{Path: story}, prompt)
+	}), "\n")
 }
 
 func (f Feature) reply(stages []string, prompt string) string {
